@@ -1,0 +1,46 @@
+# One non-recursive build. Each folder's rules are in its own local.mk.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES =
+CLEAN_DIRS =
+EXTRA_DIST = LICENSE
+core_sources =
+
+include include/local.mk
+include lib/local.mk
+include emu/local.mk
+include cuda/local.mk
+include compiler/driver/local.mk
+include compiler/warp/local.mk
+include tests/local.mk
+include bench/local.mk
+include examples/local.mk
+
+# Tests, examples and the benchmark are built as users' programs are: against an installed copy.
+# A rule that uses $(GPUSHIM_CC) or $(STAGE_PKG_CONFIG) depends on stage.stamp.
+STAGE = $(abs_builddir)/stage
+GPUSHIM_CC = $(STAGE)/bin/gpushim-cc
+STAGE_PKG_CONFIG = PKG_CONFIG_PATH='$(STAGE)/lib/pkgconfig' $(PKG_CONFIG)
+
+stage.stamp: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(pkglibexec_PROGRAMS) $(dist_pkgdata_DATA) \
+             $(include_HEADERS) $(kernel_HEADERS) $(detail_HEADERS) lib/gpushim.pc.in
+	$(AM_V_GEN)rm -rf stage && $(MAKE) $(AM_MAKEFLAGS) install DESTDIR= prefix='$(STAGE)' \
+	    exec_prefix='$(STAGE)' bindir='$(STAGE)/bin' libdir='$(STAGE)/lib' \
+	    libexecdir='$(STAGE)/libexec' includedir='$(STAGE)/include' datadir='$(STAGE)/share' \
+	    datarootdir='$(STAGE)/share' >stage.log 2>&1 || { cat stage.log; exit 1; }
+	$(AM_V_at)touch $@
+
+CLEANFILES += stage.stamp stage.log
+CLEAN_DIRS += stage
+
+clean-local:
+	rm -rf $(CLEAN_DIRS)

@@ -1,0 +1,89 @@
+AC_PREREQ([2.69])
+AC_INIT([libgpushim], [0.1.0])
+AC_CONFIG_SRCDIR([include/gpushim.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+
+AS_CASE([$host], [x86_64-*linux*|aarch64-*linux*], [],
+    [AC_MSG_ERROR([libgpushim runs on x86-64 and AArch64 Linux, not on $host])])
+
+WARN_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla"
+WARN_CFLAGS="$WARN_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
+AC_SUBST([WARN_CFLAGS])
+
+dnl LLVM 19 and its clang, for warp code.
+AC_ARG_WITH([llvm], [AS_HELP_STRING([--without-llvm], [leave out the warp engine's compiler])],
+    [], [with_llvm=check])
+AC_ARG_VAR([LLVM_CONFIG], [llvm-config of LLVM 19])
+have_llvm=no
+AS_IF([test "x$with_llvm" != xno && test "x$cross_compiling" != xyes], [
+    AC_PATH_PROGS([LLVM_CONFIG], [llvm-config-19 llvm-config])
+    AC_MSG_CHECKING([for LLVM 19 with its headers and clang])
+    AS_CASE([`"$LLVM_CONFIG" --version 2>/dev/null`], [19.*], [
+        CLANG=`"$LLVM_CONFIG" --bindir`/clang
+        llvm_include=`"$LLVM_CONFIG" --includedir`
+        llvm_lib=`"$LLVM_CONFIG" --libdir`
+        AS_IF([test -x "$CLANG" && test -f "$llvm_include/llvm-c/Core.h"], [have_llvm=yes])])
+    AC_MSG_RESULT([$have_llvm])])
+AS_IF([test $have_llvm = yes], [
+    LLVM_CPPFLAGS="-isystem $llvm_include"
+    LLVM_LIBS="-L$llvm_lib -Wl,-rpath,$llvm_lib `"$LLVM_CONFIG" --libs --system-libs`"
+    llvm_summary="yes, $CLANG"
+], [
+    AS_IF([test "x$with_llvm" = xyes],
+        [AC_MSG_ERROR([--with-llvm needs LLVM 19 and its clang (Debian: clang-19 llvm-19-dev)])])
+    CLANG=
+    llvm_summary="no: gpushim-cc builds no warp code, so the emulator has only its
+            slower thread engine (Debian: clang-19 llvm-19-dev)"
+])
+AC_SUBST([CLANG])
+AC_SUBST([LLVM_CPPFLAGS])
+AC_SUBST([LLVM_LIBS])
+AM_CONDITIONAL([HAVE_LLVM], [test $have_llvm = yes])
+
+dnl nvcc, for GPU code. The library itself needs nothing of CUDA's.
+AC_ARG_WITH([nvcc], [AS_HELP_STRING([--without-nvcc], [have gpushim-cc build no GPU code])],
+    [], [with_nvcc=check])
+AC_ARG_VAR([NVCC], [NVIDIA's CUDA compiler])
+AS_IF([test "x$with_nvcc" = xno], [NVCC=],
+    [AC_PATH_PROG([NVCC], [nvcc], [], [$PATH$PATH_SEPARATOR/usr/local/cuda/bin])])
+AS_IF([test -n "$NVCC"], [nvcc_summary="yes, $NVCC"], [
+    AS_IF([test "x$with_nvcc" = xyes], [AC_MSG_ERROR([--with-nvcc was given, but there is none])])
+    nvcc_summary="no: gpushim-cc builds no GPU code, so the programs that it builds
+            run only on the emulator (install the CUDA toolkit)"
+])
+AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes check_summary=yes],
+    [have_check=no check_summary="no: 'make check' cannot run (Debian: check)"])
+AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
+
+dnl The benchmark's peers.
+AC_OPENMP
+PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes opencl_summary=yes], [have_opencl=no
+    opencl_summary="no: the benchmark has no OpenCL peer (Debian: ocl-icd-opencl-dev)"])
+AM_CONDITIONAL([HAVE_OPENCL], [test $have_opencl = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_ECHO(["
+$PACKAGE_STRING
+  prefix:   $prefix
+  compiler: $CC
+  LLVM 19:  $llvm_summary
+  nvcc:     $nvcc_summary
+  Check:    $check_summary
+  OpenCL:   $opencl_summary
+"])

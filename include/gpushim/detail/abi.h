@@ -1,0 +1,149 @@
+/* What compiled kernels and the library know of each other. Not part of the API, but part of the
+ * ABI, since the kernel header and gpushim-cc put it into users' programs. A struct may only gain
+ * fields at its end, with a new GPUSHIM__ABI, and the library goes on reading every older version.
+ *
+ * A `site` is the text "FILE:LINE". */
+#ifndef GPUSHIM_DETAIL_ABI_H
+#define GPUSHIM_DETAIL_ABI_H
+
+#include "../../gpushim.h"
+#include "dims.h"
+#include "ops.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GPUSHIM__ABI 1
+
+/* CUDA's limits, which hold on every back end. */
+enum {
+    GPUSHIM__WARP_SIZE = 32,
+    GPUSHIM__MAX_BLOCK_THREADS = 1024,
+    GPUSHIM__MAX_SHARED_BYTES = 48 * 1024, /* static plus dynamic */
+    GPUSHIM__MAX_STACK_BYTES = 512 * 1024, /* of one thread */
+    GPUSHIM__MAX_PARAM_BYTES = 32764
+};
+
+/* ---- What a running kernel sees -------------------------------------------------------------- */
+
+/* The room at `static_shared`, which is more than the limit so that arrays can be padded. */
+enum { GPUSHIM__STATIC_SHARED_ROOM = 64 * 1024, GPUSHIM__STATIC_SHARED_ALIGN = 1024 };
+
+struct gpushim__block {
+    gpushim_dim3 idx, dim, grid;
+    unsigned mutex_atomics; /* if set, every atomic must go through the library */
+    void *static_shared;
+    void *dynamic_shared;
+};
+
+struct gpushim__thread {
+    gpushim_dim3 idx;
+    const struct gpushim__block *block;
+};
+
+/* The GPU thread that this pthread is running. Outside kernels, the one thread of a 1 x 1 grid. */
+GPUSHIM__API extern __thread const struct gpushim__thread *gpushim__self
+    __attribute__((tls_model("initial-exec")));
+
+/* ---- What the library sees of a kernel ------------------------------------------------------- */
+
+/* Runs thread `first`, or the gang or block that starts with it. args[i] points to argument i. */
+typedef void gpushim__entry(void *const *args, const struct gpushim__thread *first);
+
+/* Warp code runs a gang of `lanes` threads at once. These are the ways to cut a block up. */
+enum gpushim__layout {
+    GPUSHIM__WHOLE_ROWS,  /* along x, for blocks whose width is a multiple of `lanes` */
+    GPUSHIM__RAGGED_ROWS, /* along x, for any block: a row's last gang may have idle lanes */
+    GPUSHIM__FLAT         /* by linear rank, for any block, as CUDA forms warps */
+};
+
+struct gpushim__warp_code {
+    gpushim__entry *entry;
+    uint32_t lanes;
+    uint32_t layout;      /* enum gpushim__layout */
+    uint32_t whole_block; /* it has no barrier, so one call runs all the gangs of a block */
+    uint32_t stack_bytes; /* of its own frames */
+};
+
+/* What warp code needs beyond what the rest of the program does. */
+enum gpushim__cpu { GPUSHIM__CPU_ANY, GPUSHIM__CPU_X86_64_V3 };
+
+/* What gpushim-cc adds to a kernel. */
+struct gpushim__code {
+    uint32_t stack_bytes;         /* of the frames under `entry` in the kernel's descriptor */
+    uint32_t static_shared_bytes; /* 0 if none or not known */
+    uint32_t cpu;                 /* enum gpushim__cpu */
+    uint32_t warp_count;
+    const struct gpushim__warp_code *warp; /* best first */
+    const char *no_warp_reason;            /* why some or all shapes have none, or NULL */
+    const void *image; /* a fat binary, the same one for all kernels of a file; or NULL */
+};
+
+struct gpushim__param {
+    uint32_t size, align;
+};
+
+struct gpushim__kernel {
+    uint32_t abi; /* GPUSHIM__ABI, which also covers the structs that this one points to */
+    uint32_t param_count;
+    const char *name; /* its CUDA entry is this, after "gpushim_kernel_" */
+    const struct gpushim__param *params;
+    gpushim__entry *entry;            /* for the thread engine */
+    const struct gpushim__code *code; /* NULL without gpushim-cc */
+    void *record;                     /* the library's; starts as NULL */
+};
+
+/* ---- Calls from the host code of a kernel ---------------------------------------------------- */
+
+GPUSHIM__API void gpushim__register(struct gpushim__kernel *kernel);
+GPUSHIM__API void gpushim__unregister(struct gpushim__kernel *kernel);
+GPUSHIM__API gpushim_status gpushim__enqueue(struct gpushim__kernel *kernel, gpushim_stream *stream,
+                                             const gpushim_config *config, size_t config_size,
+                                             const void *const *args);
+
+/* ---- Calls from a running kernel ------------------------------------------------------------- */
+
+/* One per GPUSHIM_SHARED in the source. Its address tells the arrays apart. */
+struct gpushim__shared_array {
+    size_t size, align;
+    const char *site;
+};
+
+GPUSHIM__API void *gpushim__shared(const struct gpushim__shared_array *array);
+GPUSHIM__API void gpushim__barrier(const char *site);
+GPUSHIM__API void gpushim__fence(void);
+GPUSHIM__API void gpushim__yield(void);
+
+/* `operand` and `width` are a shuffle's; `value` is a shuffle's bits or a vote's predicate. */
+GPUSHIM__API uint64_t gpushim__warp(enum gpushim__warp_op op, uint32_t mask, uint64_t value,
+                                    uint32_t operand, uint32_t width, const char *site);
+
+/* Values travel as their bits. `expected` is for GPUSHIM__CAS alone. */
+GPUSHIM__API uint32_t gpushim__atomic32(volatile void *word, enum gpushim__atomic_op op,
+                                        enum gpushim__number number, uint32_t value,
+                                        uint32_t expected);
+GPUSHIM__API uint64_t gpushim__atomic64(volatile void *word, enum gpushim__atomic_op op,
+                                        enum gpushim__number number, uint64_t value,
+                                        uint64_t expected);
+
+/* Fault in the thread of this linear rank. `assertion` is NULL for a trap.
+ * It returns only if no kernel is running. */
+GPUSHIM__API void gpushim__trap(const char *file, unsigned line, const char *assertion,
+                                unsigned rank);
+
+/* Warp code's fault: lanes `waiting` went on from `site` as if lanes `late` had returned, and those
+ * have now come to `late_site`. Lane 0 is the thread of linear rank `first`. */
+GPUSHIM__API void gpushim__lanes_stuck(unsigned first, uint32_t waiting, const char *site,
+                                       uint32_t late, const char *late_site);
+
+/* Warp code's fault: `lanes` came to a warp operation with a mask that leaves them out. */
+GPUSHIM__API void gpushim__lanes_unnamed(unsigned first, uint32_t lanes, const char *site);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,39 @@
+/* Preprocessor helpers of the public headers. Not part of the API. */
+#ifndef GPUSHIM_DETAIL_MACROS_H
+#define GPUSHIM_DETAIL_MACROS_H
+
+#define GPUSHIM__API __attribute__((visibility("default")))
+
+#define GPUSHIM__CAT(a, b) GPUSHIM__CAT_(a, b)
+#define GPUSHIM__CAT_(a, b) a##b
+#define GPUSHIM__TEXT(x) GPUSHIM__TEXT_(x)
+#define GPUSHIM__TEXT_(x) #x
+
+#define GPUSHIM__DIM(x, y, z, ...)                                                                 \
+    {(size_t)(x) * (size_t)((y) != 0 && (z) != 0), (size_t)(y), (size_t)(z)}
+
+/* C compilers only warn of a wrong pointer type, which in a launch is never what was meant. */
+/* clang-format off */
+#ifdef __cplusplus
+#define GPUSHIM__STRICT_CALL(...) (__VA_ARGS__)
+#else
+#ifdef __clang__ /* where the first of the errors below covers it */
+#define GPUSHIM__KEEP_QUALIFIERS
+#else
+#define GPUSHIM__KEEP_QUALIFIERS _Pragma("GCC diagnostic error \"-Wdiscarded-qualifiers\"")
+#endif
+#define GPUSHIM__STRICT_CALL(...)                                                                  \
+    __extension__({                                                                                \
+        _Pragma("GCC diagnostic push")                                                             \
+        _Pragma("GCC diagnostic error \"-Wincompatible-pointer-types\"")                           \
+        _Pragma("GCC diagnostic error \"-Wpointer-sign\"")                                         \
+        _Pragma("GCC diagnostic error \"-Wint-conversion\"")                                       \
+        GPUSHIM__KEEP_QUALIFIERS                                                                   \
+        gpushim_status gpushim__status = __VA_ARGS__;                                              \
+        _Pragma("GCC diagnostic pop")                                                              \
+        gpushim__status;                                                                           \
+    })
+#endif
+/* clang-format on */
+
+#endif

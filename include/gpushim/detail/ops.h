@@ -1,0 +1,34 @@
+/* The numbers by which compiled kernels name operations to the library. Not part of the API, but
+ * part of the ABI: add at the end, and never renumber. */
+#ifndef GPUSHIM_DETAIL_OPS_H
+#define GPUSHIM_DETAIL_OPS_H
+
+enum gpushim__atomic_op {
+    GPUSHIM__ADD,
+    GPUSHIM__SUB,
+    GPUSHIM__EXCH,
+    GPUSHIM__MIN,
+    GPUSHIM__MAX,
+    GPUSHIM__CAS,
+    GPUSHIM__AND,
+    GPUSHIM__OR,
+    GPUSHIM__XOR,
+    GPUSHIM__INC,
+    GPUSHIM__DEC
+};
+
+/* How an atomic reads its word. */
+enum gpushim__number { GPUSHIM__UNSIGNED, GPUSHIM__SIGNED, GPUSHIM__REAL };
+
+enum gpushim__warp_op {
+    GPUSHIM__SYNC_WARP,
+    GPUSHIM__SHFL,
+    GPUSHIM__SHFL_UP,
+    GPUSHIM__SHFL_DOWN,
+    GPUSHIM__SHFL_XOR,
+    GPUSHIM__BALLOT,
+    GPUSHIM__ANY,
+    GPUSHIM__ALL
+};
+
+#endif

@@ -1,0 +1,15 @@
+kerneldir = $(includedir)/gpushim
+detaildir = $(kerneldir)/detail
+
+include_HEADERS = include/gpushim.h
+kernel_HEADERS = include/gpushim/kernel.h
+detail_HEADERS = \
+    include/gpushim/detail/abi.h \
+    include/gpushim/detail/cpu.h \
+    include/gpushim/detail/cuda.h \
+    include/gpushim/detail/cuda_atomics.h \
+    include/gpushim/detail/dims.h \
+    include/gpushim/detail/macros.h \
+    include/gpushim/detail/nvrtc.h \
+    include/gpushim/detail/ops.h \
+    include/gpushim/detail/params.h

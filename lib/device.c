@@ -1,0 +1,210 @@
+/* Opening and closing devices, choosing their back end, and poisoning them. */
+#include "handle.h"
+#include "internal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, gpushim__device) devices;
+
+/* Kernels' destructors run at exit as well as at dlclose. At exit their code stays mapped, a kernel
+ * may never end, and CUDA must not be called. Exit handlers run before those destructors. */
+static atomic_bool exiting;
+
+static void note_exit(void)
+{
+    exiting = true;
+}
+
+static void watch_for_exit(void)
+{
+    atexit(note_exit);
+}
+
+bool gpushim__forget_everywhere(const struct gpushim__kernel *kernel, size_t kernel_id)
+{
+    if (exiting)
+        return false;
+
+    struct gpushim__failure saved;
+    gpushim__save_failure(&saved);
+    pthread_mutex_lock(&devices_lock);
+    for (struct gpushim__device *device = LIST_FIRST(&devices); device;
+         device = LIST_NEXT(device, link))
+        device->backend->forget(device, kernel, kernel_id);
+    pthread_mutex_unlock(&devices_lock);
+    gpushim__restore_failure(&saved);
+    return true;
+}
+
+void gpushim__poison(struct gpushim__device *device, const char *format, ...)
+{
+    pthread_mutex_lock(&device->lock);
+    bool first = !device->poisoned;
+    if (first) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(device->fault, sizeof device->fault, format, arguments);
+        va_end(arguments);
+        device->poisoned = true;
+    }
+    pthread_mutex_unlock(&device->lock);
+    if (first)
+        gpushim__log(GPUSHIM_LOG_ERROR, "%s", device->fault);
+}
+
+gpushim_status gpushim__check_health(struct gpushim__device *device)
+{
+    return device->poisoned ? gpushim__fail(GPUSHIM_ERR_FAULT, "%s", device->fault) : GPUSHIM_OK;
+}
+
+gpushim_status gpushim__check_index(const struct gpushim__device *device, int count)
+{
+    if (device->index < count)
+        return GPUSHIM_OK;
+    return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
+                         "there is no %s device with index %d: there %s %d", device->backend->name,
+                         device->index, count == 1 ? "is" : "are", count);
+}
+
+struct gpushim__device *gpushim__use_device(gpushim_device *handle, const char *call)
+{
+    struct gpushim__device *device = gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, call);
+    return device && gpushim__check_health(device) == GPUSHIM_OK ? device : NULL;
+}
+
+static gpushim_status open_on(struct gpushim__device *device,
+                              const struct gpushim__backend *backend, const char *why)
+{
+    device->backend = backend;
+    gpushim_status status = backend->open(device);
+    if (status == GPUSHIM_OK)
+        gpushim__log(GPUSHIM_LOG_INFO, "back end %s, because %s", backend->name, why);
+    return status;
+}
+
+static gpushim_status open_best(struct gpushim__device *device)
+{
+    if (device->settings.check)
+        return open_on(device, &gpushim__emu_backend, "GPUSHIM_CHECK is set");
+
+    /* Kernels come first, since merely starting CUDA spoils it for a process that forks later. */
+    char why[GPUSHIM__MESSAGE_BYTES], name[128];
+    if (gpushim__find_kernel_without_gpu_code(name, sizeof name)) {
+        snprintf(why, sizeof why, "kernel '%s' has no GPU code", name);
+        return open_on(device, &gpushim__emu_backend, why);
+    }
+
+    struct gpushim__failure saved;
+    gpushim__save_failure(&saved);
+    gpushim_status status = open_on(device, &gpushim__cuda_backend, "there is a driver and a GPU");
+    if (status != GPUSHIM_ERR_UNAVAILABLE)
+        return status;
+    snprintf(why, sizeof why, "%s", gpushim_error_message());
+    gpushim__restore_failure(&saved);
+
+    status = open_on(device, &gpushim__emu_backend, why);
+    return status == GPUSHIM_OK ? status
+                                : gpushim__fail(status, "%s; %s", why, gpushim_error_message());
+}
+
+static gpushim_status open_backend(struct gpushim__device *device)
+{
+    switch (device->settings.backend) {
+    case GPUSHIM__BACKEND_CUDA:
+        return open_on(device, &gpushim__cuda_backend, "it was asked for");
+    case GPUSHIM__BACKEND_EMU:
+        return open_on(device, &gpushim__emu_backend, "it was asked for");
+    default:
+        return open_best(device);
+    }
+}
+
+gpushim_device *gpushim_open_sized(const gpushim_options *given, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_exit);
+
+    gpushim_options options = {0};
+    if (given &&
+        gpushim__read_sized(&options, sizeof options, given, size, "gpushim_options") != GPUSHIM_OK)
+        return NULL;
+    if (options.index < 0) {
+        gpushim__fail(GPUSHIM_ERR_INVALID,
+                      "gpushim_open: the device index is %d, but the least is 0", options.index);
+        return NULL;
+    }
+
+    struct gpushim__device *device = malloc(sizeof *device);
+    if (!device) {
+        gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
+        return NULL;
+    }
+    *device = (struct gpushim__device){.index = options.index, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (gpushim__read_settings(&device->settings, options.backend) != GPUSHIM_OK ||
+        open_backend(device) != GPUSHIM_OK)
+        goto free_device;
+    device->default_stream = gpushim__stream_open(device, "gpushim_open");
+    if (!device->default_stream)
+        goto close_backend;
+    device->handle = gpushim__handle_create(GPUSHIM__DEVICE_HANDLE, device, "gpushim_open");
+    if (!device->handle)
+        goto close_stream;
+
+    pthread_mutex_lock(&devices_lock);
+    LIST_INSERT_HEAD(&devices, device, link);
+    pthread_mutex_unlock(&devices_lock);
+    return device->handle;
+
+close_stream:
+    gpushim__stream_close(device->default_stream);
+close_backend:
+    device->backend->close(device);
+free_device:
+    free(device);
+    return NULL;
+}
+
+gpushim_status gpushim_close(gpushim_device *handle)
+{
+    struct gpushim__device *device =
+        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    if (!device)
+        return GPUSHIM_ERR_INVALID;
+
+    gpushim_status status = device->backend->drain(device);
+    if (device->poisoned)
+        status = gpushim__check_health(device);
+
+    /* From here there is no way back, and nothing that a caller could do about a failure. */
+    struct gpushim__failure saved;
+    gpushim__save_failure(&saved);
+    pthread_mutex_lock(&devices_lock);
+    LIST_REMOVE(device, link);
+    pthread_mutex_unlock(&devices_lock);
+    gpushim__handle_destroy(handle);
+    while (!LIST_EMPTY(&device->streams))
+        gpushim__stream_close(LIST_FIRST(&device->streams));
+    gpushim__free_all(device);
+    device->backend->close(device);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
+    gpushim__restore_failure(&saved);
+    return status;
+}
+
+const char *gpushim_backend_name(gpushim_device *handle)
+{
+    struct gpushim__device *device =
+        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    return device ? device->backend->name : NULL;
+}
+
+gpushim_stream *gpushim_default_stream(gpushim_device *handle)
+{
+    struct gpushim__device *device =
+        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    return device ? device->default_stream->handle : NULL;
+}

@@ -1,0 +1,42 @@
+core_sources += \
+    lib/backend.h lib/internal.h \
+    lib/device.c \
+    lib/error.c lib/error.h \
+    lib/handle.c lib/handle.h \
+    lib/launch.c \
+    lib/log.c lib/log.h \
+    lib/memory.c \
+    lib/registry.c \
+    lib/settings.c lib/settings.h \
+    lib/sized.c \
+    lib/stream.c
+
+# Tests of internals link libcore.la; all others link the library, as a user would.
+noinst_LTLIBRARIES = lib/libcore.la
+lib_libcore_la_SOURCES = $(core_sources)
+lib_libcore_la_LIBADD = -ldl -lm
+
+# nodelete: workers, and a thread's failure in TLS, outlive a dlclose.
+lib_LTLIBRARIES = lib/libgpushim.la
+lib_libgpushim_la_SOURCES =
+lib_libgpushim_la_LIBADD = lib/libcore.la
+lib_libgpushim_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete \
+    -Wl,--version-script=$(srcdir)/lib/gpushim.sym
+EXTRA_lib_libgpushim_la_DEPENDENCIES = lib/gpushim.sym
+EXTRA_DIST += lib/gpushim.sym lib/gpushim.pc.in
+
+# Written at install time, so that it follows `make install prefix=...`. Outside /usr, programs get
+# a run path, and so start without LD_LIBRARY_PATH or ldconfig.
+pkgconfigdir = $(libdir)/pkgconfig
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
+	case '$(libdir)' in /usr/lib* | /lib*) rpath= ;; *) rpath='-Wl,-rpath,$${libdir}' ;; esac; \
+	$(SED) -e 's|[@]prefix@|$(prefix)|' -e 's|[@]libdir@|$(libdir)|' \
+	    -e 's|[@]includedir@|$(includedir)|' -e 's|[@]version@|$(VERSION)|' \
+	    -e "s|[@]rpath@|$$rpath|" $(srcdir)/lib/gpushim.pc.in \
+	    >'$(DESTDIR)$(pkgconfigdir)/gpushim.pc'
+	chmod 644 '$(DESTDIR)$(pkgconfigdir)/gpushim.pc'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(pkgconfigdir)/gpushim.pc'

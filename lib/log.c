@@ -1,0 +1,55 @@
+#include "log.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+static void to_standard_error(void *user, gpushim_log_level level, const char *message)
+{
+    static const char *const names[] = {
+        [GPUSHIM_LOG_ERROR] = "error",
+        [GPUSHIM_LOG_WARN] = "warning",
+        [GPUSHIM_LOG_INFO] = "info",
+        [GPUSHIM_LOG_DEBUG] = "debug",
+    };
+    (void)user;
+    fprintf(stderr, "gpushim: %s: %s\n", names[level], message);
+}
+
+static _Atomic gpushim_log_level most_detailed = GPUSHIM_LOG_WARN;
+
+/* Held while the hook runs, so that none is still running once it has been replaced. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gpushim_log_fn *current_hook = to_standard_error;
+static void *current_user;
+
+gpushim_status gpushim_set_log_hook(gpushim_log_fn *hook, void *user)
+{
+    pthread_mutex_lock(&lock);
+    current_hook = hook ? hook : to_standard_error;
+    current_user = user;
+    pthread_mutex_unlock(&lock);
+    return GPUSHIM_OK;
+}
+
+void gpushim__set_log_level(gpushim_log_level level)
+{
+    atomic_store_explicit(&most_detailed, level, memory_order_relaxed);
+}
+
+void gpushim__log(gpushim_log_level level, const char *format, ...)
+{
+    if (level > atomic_load_explicit(&most_detailed, memory_order_relaxed))
+        return;
+
+    char message[2 * GPUSHIM__MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    pthread_mutex_lock(&lock);
+    current_hook(current_user, level, message);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,12 @@
+/* The one way out for the library's own messages. */
+#ifndef GPUSHIM_LIB_LOG_H
+#define GPUSHIM_LIB_LOG_H
+
+#include "error.h"
+
+/* The level is the process's: the latest gpushim_open sets it. */
+void gpushim__set_log_level(gpushim_log_level level);
+
+void gpushim__log(gpushim_log_level level, const char *format, ...) GPUSHIM__PRINTF(2);
+
+#endif

@@ -1,0 +1,99 @@
+/* The kernels that are loaded in this process. Each registers itself from a constructor, so that
+ * GPUSHIM_BACKEND=auto can tell whether all have GPU code, and leaves from a destructor, so that a
+ * plug-in can be unloaded. A kernel's id is its place in the table; its record holds that plus 1.
+ */
+#include "internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all of these, and records */
+static const struct gpushim__kernel **table;             /* NULL where an id is free */
+static size_t capacity, count, lowest_free;
+
+/* A record is written under the lock, but every launch reads it without. */
+static size_t record_of(struct gpushim__kernel *kernel)
+{
+    return (uintptr_t)__atomic_load_n(&kernel->record, __ATOMIC_RELAXED);
+}
+
+static void set_record(struct gpushim__kernel *kernel, size_t record)
+{
+    __atomic_store_n(&kernel->record, (void *)record, __ATOMIC_RELAXED);
+}
+
+static bool understood(const struct gpushim__kernel *kernel)
+{
+    return kernel->abi >= 1 && kernel->abi <= GPUSHIM__ABI;
+}
+
+static bool grow(void)
+{
+    size_t larger = capacity ? 2 * capacity : 64;
+    const struct gpushim__kernel **grown = reallocarray(table, larger, sizeof(void *));
+    if (!grown)
+        return false;
+    table = grown;
+    while (capacity < larger)
+        table[capacity++] = NULL;
+    return true;
+}
+
+/* A constructor has nobody to tell of a failure. The kernel's first launch tries again. */
+void gpushim__register(struct gpushim__kernel *kernel)
+{
+    pthread_mutex_lock(&lock);
+    if (understood(kernel) && !record_of(kernel) && (count < capacity || grow())) {
+        while (table[lowest_free])
+            lowest_free++;
+        table[lowest_free] = kernel;
+        count++;
+        set_record(kernel, lowest_free + 1);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void gpushim__unregister(struct gpushim__kernel *kernel)
+{
+    if (!understood(kernel) || !record_of(kernel))
+        return;
+    size_t id = record_of(kernel) - 1;
+    if (!gpushim__forget_everywhere(kernel, id))
+        return;
+
+    pthread_mutex_lock(&lock);
+    set_record(kernel, 0);
+    table[id] = NULL;
+    count--;
+    if (id < lowest_free)
+        lowest_free = id;
+    pthread_mutex_unlock(&lock);
+}
+
+gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id)
+{
+    if (!understood(kernel))
+        return gpushim__fail(GPUSHIM_ERR_NO_CODE,
+                             "gpushim_launch: the kernel was built for version %u of the kernel "
+                             "ABI, but this libgpushim knows up to version %d",
+                             kernel->abi, GPUSHIM__ABI);
+    if (!record_of(kernel))
+        gpushim__register(kernel);
+    if (!record_of(kernel))
+        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_launch: out of host memory");
+    *id = record_of(kernel) - 1;
+    return GPUSHIM_OK;
+}
+
+bool gpushim__find_kernel_without_gpu_code(char *name, size_t size)
+{
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (size_t id = 0; id < capacity && !found; id++) {
+        found = table[id] && !(table[id]->code && table[id]->code->image);
+        if (found)
+            snprintf(name, size, "%s", table[id]->name);
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}

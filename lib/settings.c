@@ -1,0 +1,152 @@
+#include "settings.h"
+
+#include "error.h"
+#include "log.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_QUOTED = 80 }; /* characters of a bad value, so that the choices still fit */
+
+/* Part of a setting's value, without the spaces around it. */
+struct word {
+    const char *text;
+    size_t length;
+};
+
+static struct word trim(const char *text, size_t length)
+{
+    static const char spaces[] = " \t\r\n\v\f";
+    while (length > 0 && strchr(spaces, text[length - 1]))
+        length--;
+    size_t leading = length > 0 ? strspn(text, spaces) : 0;
+    return (struct word){text + leading, length - leading};
+}
+
+static struct word whole(const char *text)
+{
+    return text ? trim(text, strlen(text)) : (struct word){"", 0};
+}
+
+/* Not strncasecmp, which follows the program's locale: in a Turkish one, "INFO" is not "info". */
+static bool spells(struct word word, const char *lower_case)
+{
+    if (word.length != strlen(lower_case))
+        return false;
+    for (size_t i = 0; i < word.length; i++)
+        if (word.text[i] != lower_case[i] && word.text[i] != lower_case[i] - 'a' + 'A')
+            return false;
+    return true;
+}
+
+static bool refuse(const char *name, struct word word, const char *wanted)
+{
+    gpushim__fail(GPUSHIM_ERR_INVALID, "%s has the value '%.*s', but it takes %s", name,
+                  word.length < MOST_QUOTED ? (int)word.length : MOST_QUOTED, word.text, wanted);
+    return false;
+}
+
+/* Sets `*chosen` to the word's place in `choices`, which end with NULL, unless it is empty. */
+static bool choose(const char *name, struct word word, const char *const *choices, int *chosen)
+{
+    if (word.length == 0)
+        return true;
+
+    char list[128] = "one of";
+    for (int i = 0; choices[i]; i++) {
+        if (spells(word, choices[i])) {
+            *chosen = i;
+            return true;
+        }
+        size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s %s", i > 0 ? "," : ":", choices[i]);
+    }
+    return refuse(name, word, list);
+}
+
+static bool read_choice(const char *name, const char *const *choices, int *chosen)
+{
+    return choose(name, whole(getenv(name)), choices, chosen);
+}
+
+/* Sets `*number` unless the variable is empty. */
+static bool read_number(const char *name, uint64_t least, uint64_t most, uint64_t *number)
+{
+    struct word word = whole(getenv(name));
+    if (word.length == 0)
+        return true;
+
+    uint64_t value = 0;
+    bool valid = strspn(word.text, "0123456789") == word.length;
+    for (size_t i = 0; valid && i < word.length; i++)
+        valid = !__builtin_mul_overflow(value, 10, &value) &&
+                !__builtin_add_overflow(value, word.text[i] - '0', &value);
+    if (valid && value >= least && value <= most) {
+        *number = value;
+        return true;
+    }
+
+    char range[80];
+    snprintf(range, sizeof range, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    return refuse(name, word, range);
+}
+
+static bool read_checks(bool *any)
+{
+    static const char *const checks[] = {"none", "all",  "memory", "race",
+                                         "sync", "init", "leak",   NULL};
+    const char *rest = getenv("GPUSHIM_CHECK");
+    while (rest && *rest) {
+        size_t length = strcspn(rest, ",");
+        int check = 0;
+        if (!choose("GPUSHIM_CHECK", trim(rest, length), checks, &check))
+            return false;
+        *any |= check != 0;
+        rest += length + (rest[length] == ',');
+    }
+    return true;
+}
+
+gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const char *backend)
+{
+    /* Each list is in the order of its enum. */
+    static const char *const levels[] = {"error", "warn", "info", "debug", NULL};
+    static const char *const backends[] = {"auto", "cuda", "emu", NULL};
+    static const char *const engines[] = {"auto", "thread", "warp", NULL};
+    static const char *const atomics[] = {"native", "mutex", NULL};
+
+    int level = GPUSHIM_LOG_WARN - GPUSHIM_LOG_ERROR;
+    if (!read_choice("GPUSHIM_LOG", levels, &level))
+        return GPUSHIM_ERR_INVALID;
+    gpushim__set_log_level((gpushim_log_level)(GPUSHIM_LOG_ERROR + level));
+
+    int choice = GPUSHIM__BACKEND_AUTO, engine = GPUSHIM__ENGINE_AUTO, mutex = 0;
+    uint64_t workers = 0, seed = 0;
+    bool check = false;
+    bool valid = whole(backend).length > 0
+                     ? choose("gpushim_options.backend", whole(backend), backends, &choice)
+                     : read_choice("GPUSHIM_BACKEND", backends, &choice);
+    valid = valid && read_choice("GPUSHIM_ENGINE", engines, &engine) &&
+            read_choice("GPUSHIM_ATOMICS", atomics, &mutex) &&
+            read_number("GPUSHIM_THREADS", 1, GPUSHIM__MAX_WORKERS, &workers) &&
+            read_number("GPUSHIM_SEED", 0, UINT64_MAX, &seed) && read_checks(&check);
+    if (!valid)
+        return GPUSHIM_ERR_INVALID;
+
+    /* A run that was meant to be checked must not pass for a clean one. */
+    if (check)
+        gpushim__log(GPUSHIM_LOG_WARN, "GPUSHIM_CHECK is set, but this version has no checker");
+    if (whole(getenv("GPUSHIM_SEED")).length > 0)
+        gpushim__log(GPUSHIM_LOG_WARN, "GPUSHIM_SEED is set, but this version does not shuffle");
+
+    *settings = (struct gpushim__settings){
+        .backend = (enum gpushim__backend_choice)choice,
+        .engine = (enum gpushim__engine)engine,
+        .workers = (unsigned)workers,
+        .mutex_atomics = mutex,
+        .check = check,
+    };
+    return GPUSHIM_OK;
+}

@@ -1,0 +1,81 @@
+/* Making, destroying and waiting for streams. */
+#include "handle.h"
+#include "internal.h"
+
+#include <stdlib.h>
+
+struct gpushim__stream *gpushim__use_stream(gpushim_stream *handle, const char *call)
+{
+    struct gpushim__stream *stream = gpushim__handle_object(GPUSHIM__STREAM_HANDLE, handle, call);
+    return stream && gpushim__check_health(stream->device) == GPUSHIM_OK ? stream : NULL;
+}
+
+struct gpushim__stream *gpushim__stream_open(struct gpushim__device *device, const char *call)
+{
+    struct gpushim__stream *stream = calloc(1, sizeof *stream);
+    if (!stream) {
+        gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", call);
+        return NULL;
+    }
+    stream->device = device;
+    if (device->backend->stream_open(stream) != GPUSHIM_OK)
+        goto free_stream;
+    stream->handle = gpushim__handle_create(GPUSHIM__STREAM_HANDLE, stream, call);
+    if (!stream->handle)
+        goto close_backend;
+
+    pthread_mutex_lock(&device->lock);
+    LIST_INSERT_HEAD(&device->streams, stream, link);
+    pthread_mutex_unlock(&device->lock);
+    return stream;
+
+close_backend:
+    device->backend->stream_close(stream);
+free_stream:
+    free(stream);
+    return NULL;
+}
+
+void gpushim__stream_close(struct gpushim__stream *stream)
+{
+    struct gpushim__device *device = stream->device;
+    pthread_mutex_lock(&device->lock);
+    LIST_REMOVE(stream, link);
+    pthread_mutex_unlock(&device->lock);
+    gpushim__handle_destroy(stream->handle);
+    device->backend->stream_close(stream);
+    free(stream);
+}
+
+gpushim_stream *gpushim_stream_create(gpushim_device *handle)
+{
+    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    struct gpushim__stream *stream = device ? gpushim__stream_open(device, __func__) : NULL;
+    return stream ? stream->handle : NULL;
+}
+
+gpushim_status gpushim_stream_destroy(gpushim_stream *handle)
+{
+    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    if (!stream)
+        return gpushim_last_status();
+    if (stream == stream->device->default_stream)
+        return gpushim__fail(GPUSHIM_ERR_INVALID,
+                             "%s: the default stream lives until gpushim_close", __func__);
+
+    gpushim_status status = stream->device->backend->sync(stream);
+    if (status == GPUSHIM_OK)
+        gpushim__stream_close(stream);
+    return status;
+}
+
+gpushim_status gpushim_sync(gpushim_stream *handle)
+{
+    /* Even on a poisoned device, so that nothing is still using the caller's memory afterwards. */
+    struct gpushim__stream *stream =
+        gpushim__handle_object(GPUSHIM__STREAM_HANDLE, handle, __func__);
+    if (!stream)
+        return GPUSHIM_ERR_INVALID;
+    gpushim_status status = stream->device->backend->sync(stream);
+    return stream->device->poisoned ? gpushim__check_health(stream->device) : status;
+}

@@ -1,0 +1,13 @@
+# Script tests exit with 77 to skip. They find what they need in these variables.
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = \
+    export STAGE='$(STAGE)' SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
+        CC='$(CC)' CLANG='$(CLANG)' NVCC='$(NVCC)';
+
+check_DATA = stage.stamp
+
+include tests/conformance/local.mk
+include tests/cuda/local.mk
+include tests/driver/local.mk
+include tests/warp/local.mk
