@@ -1,0 +1,7 @@
+core_sources += \
+    cuda/api.h cuda/gpu.h \
+    cuda/backend.c \
+    cuda/context.c \
+    cuda/driver.c cuda/driver.h \
+    cuda/kernels.c \
+    cuda/stack.c
