@@ -38,9 +38,14 @@ void gpushim__set_log_level(gpushim_log_level level)
     atomic_store_explicit(&most_detailed, level, memory_order_relaxed);
 }
 
+bool gpushim__logs(gpushim_log_level level)
+{
+    return level <= atomic_load_explicit(&most_detailed, memory_order_relaxed);
+}
+
 void gpushim__log(gpushim_log_level level, const char *format, ...)
 {
-    if (level > atomic_load_explicit(&most_detailed, memory_order_relaxed))
+    if (!gpushim__logs(level))
         return;
 
     char message[2 * GPUSHIM__MESSAGE_BYTES];

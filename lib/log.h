@@ -4,9 +4,12 @@
 
 #include "error.h"
 
+#include <stdbool.h>
+
 /* The level is the process's: the latest gpushim_open sets it. */
 void gpushim__set_log_level(gpushim_log_level level);
 
+bool gpushim__logs(gpushim_log_level level);
 void gpushim__log(gpushim_log_level level, const char *format, ...) GPUSHIM__PRINTF(2);
 
 #endif

@@ -1,0 +1,199 @@
+/* Atomics and fences. `combine` says what each operation means. Under GPUSHIM_ATOMICS=mutex that
+ * runs under a lock. Otherwise a word in shared memory needs none, since its block has one pthread,
+ * and any other word gets the CPU's own instruction, or a compare-and-swap around `combine`. */
+#include "runner.h"
+
+#include <math.h>
+
+/* All that takes a `wide` is inlined into the two entry points, where it is a constant. */
+#define INLINE static inline __attribute__((always_inline))
+
+struct update {
+    enum gpushim__atomic_op op;
+    enum gpushim__number number;
+    bool wide; /* 64 bits, not 32 */
+    bool shared;
+    uint64_t value, expected;
+};
+
+static float as_float(uint64_t bits)
+{
+    return (union {
+               uint32_t bits;
+               float value;
+           }){(uint32_t)bits}
+        .value;
+}
+
+static double as_double(uint64_t bits)
+{
+    return (union {
+               uint64_t bits;
+               double value;
+           }){bits}
+        .value;
+}
+
+static float flushed(float value)
+{
+    return fpclassify(value) == FP_SUBNORMAL ? copysignf(0, value) : value;
+}
+
+/* A GPU adds floats in global memory with denormals flushed, and in shared memory without. */
+INLINE uint64_t real_sum(struct update update, uint64_t old)
+{
+    if (update.wide) {
+        double value = as_double(update.value);
+        double sum = as_double(old) + (update.op == GPUSHIM__SUB ? -value : value);
+        return (union {
+                   double value;
+                   uint64_t bits;
+               }){sum}
+            .bits;
+    }
+    float a = as_float(old),
+          b = update.op == GPUSHIM__SUB ? -as_float(update.value) : as_float(update.value);
+    float sum = update.shared ? a + b : flushed(flushed(a) + flushed(b));
+    return (union {
+               float value;
+               uint32_t bits;
+           }){sum}
+        .bits;
+}
+
+/* A number that sorts, as unsigned, the way the word does. It puts -0 below +0, as a GPU does. */
+INLINE uint64_t sort_key(struct update update, uint64_t bits)
+{
+    uint64_t sign = update.wide ? UINT64_C(1) << 63 : UINT64_C(1) << 31;
+    if (update.number == GPUSHIM__UNSIGNED)
+        return bits;
+    return update.number == GPUSHIM__REAL && bits & sign ? bits ^ (2 * sign - 1) : bits ^ sign;
+}
+
+INLINE bool is_nan(struct update update, uint64_t bits)
+{
+    return update.number == GPUSHIM__REAL &&
+           (update.wide ? isnan(as_double(bits)) : isnan(as_float(bits)));
+}
+
+/* As with fmin and fmax, a NaN loses to any number. */
+INLINE uint64_t extreme(struct update update, uint64_t old)
+{
+    if (is_nan(update, update.value) || is_nan(update, old))
+        return is_nan(update, update.value) ? old : update.value;
+    bool lower = sort_key(update, update.value) < sort_key(update, old);
+    return lower == (update.op == GPUSHIM__MIN) ? update.value : old;
+}
+
+INLINE uint64_t combine(struct update update, uint64_t old)
+{
+    bool real = update.number == GPUSHIM__REAL;
+    switch (update.op) {
+    case GPUSHIM__ADD:
+        return real ? real_sum(update, old) : old + update.value;
+    case GPUSHIM__SUB:
+        return real ? real_sum(update, old) : old - update.value;
+    case GPUSHIM__EXCH:
+        return update.value;
+    case GPUSHIM__MIN:
+    case GPUSHIM__MAX:
+        return extreme(update, old);
+    case GPUSHIM__CAS:
+        return old == update.expected ? update.value : old;
+    case GPUSHIM__AND:
+        return old & update.value;
+    case GPUSHIM__OR:
+        return old | update.value;
+    case GPUSHIM__XOR:
+        return old ^ update.value;
+    case GPUSHIM__INC:
+        return old >= update.value ? 0 : old + 1;
+    case GPUSHIM__DEC:
+        return old == 0 || old > update.value ? update.value : old - 1;
+    }
+    return old;
+}
+
+/* A builtin, at the update's width. CUDA's atomics are relaxed. */
+#define AT_WIDTH(builtin, ...)                                                                     \
+    (update.wide ? builtin((volatile uint64_t *)word, __VA_ARGS__)                                 \
+                 : builtin((volatile uint32_t *)word, __VA_ARGS__))
+#define WITH_VALUE(builtin, value)                                                                 \
+    (update.wide ? builtin((volatile uint64_t *)word, value, __ATOMIC_RELAXED)                     \
+                 : builtin((volatile uint32_t *)word, (uint32_t)(value), __ATOMIC_RELAXED))
+
+INLINE uint64_t update_alone(volatile void *word, struct update update)
+{
+    uint64_t old = AT_WIDTH(__atomic_load_n, __ATOMIC_RELAXED);
+    WITH_VALUE(__atomic_store_n, combine(update, old));
+    return old;
+}
+
+INLINE uint64_t update_natively(volatile void *word, struct update update)
+{
+    if (update.op == GPUSHIM__EXCH)
+        return WITH_VALUE(__atomic_exchange_n, update.value);
+    if (update.op == GPUSHIM__ADD && update.number != GPUSHIM__REAL)
+        return WITH_VALUE(__atomic_fetch_add, update.value);
+
+    /* An update that would change nothing is done once it has read, and leaves the line shared. */
+    uint64_t old = AT_WIDTH(__atomic_load_n, __ATOMIC_RELAXED);
+    for (uint64_t next; (next = combine(update, old)) != old;) {
+        uint64_t seen = update.wide
+                            ? __sync_val_compare_and_swap((volatile uint64_t *)word, old, next)
+                            : __sync_val_compare_and_swap((volatile uint32_t *)word, (uint32_t)old,
+                                                          (uint32_t)next);
+        if (seen == old)
+            break;
+        old = seen;
+    }
+    return old;
+}
+
+static pthread_mutex_t *stripe_of(const volatile void *word)
+{
+    enum { STRIPES = 64 };
+    __extension__ static struct {
+        _Alignas(64) pthread_mutex_t mutex;
+    } stripes[STRIPES] = {[0 ... STRIPES - 1] = {PTHREAD_MUTEX_INITIALIZER}};
+
+    /* By 8 bytes, so that words of both widths that overlap share a stripe. */
+    return &stripes[(uintptr_t)word / 8 % STRIPES].mutex;
+}
+
+INLINE uint64_t atomic(volatile void *word, struct update update)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    update.shared = runner && (uintptr_t)word - (uintptr_t)runner->shared < GPUSHIM__SHARED_ROOM;
+
+    uint64_t old;
+    if (runner && runner->block.mutex_atomics) {
+        pthread_mutex_lock(stripe_of(word));
+        old = update_alone(word, update);
+        pthread_mutex_unlock(stripe_of(word));
+    } else {
+        old = update.shared ? update_alone(word, update) : update_natively(word, update);
+    }
+    gpushim__poll(runner, combine(update, old) != old);
+    return old;
+}
+
+uint32_t gpushim__atomic32(volatile void *word, enum gpushim__atomic_op op,
+                           enum gpushim__number number, uint32_t value, uint32_t expected)
+{
+    return (uint32_t)atomic(word,
+                            (struct update){op, number, .value = value, .expected = expected});
+}
+
+uint64_t gpushim__atomic64(volatile void *word, enum gpushim__atomic_op op,
+                           enum gpushim__number number, uint64_t value, uint64_t expected)
+{
+    return atomic(word,
+                  (struct update){op, number, .wide = true, .value = value, .expected = expected});
+}
+
+void gpushim__fence(void)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    gpushim__poll(gpushim__running()->runner, false);
+}

@@ -1,0 +1,69 @@
+/* All that the emulator knows of the CPU: contexts (switch.S), the floating-point mode, spinning.
+ */
+#ifndef GPUSHIM_EMU_CONTEXT_H
+#define GPUSHIM_EMU_CONTEXT_H
+
+#include <stdint.h>
+
+/* A context that will call main(argument), which must not return, on the stack that ends at `top`,
+ * which is aligned to 16. */
+void *gpushim__make_context(void *top, void (*main)(void *), void *argument);
+
+/* Suspend the caller into `*save` and go on with `resume`. */
+void gpushim__switch(void **save, void *resume);
+
+/* Kernels round to nearest, keep denormals and never trap, whatever the program has set for the
+ * thread that runs them; and they leave its exception flags alone. <fenv.h> would take ten times as
+ * long as a small launch, because it saves the x87's state too. */
+struct gpushim__float_mode {
+    uint64_t control, flags;
+};
+
+#if defined(__x86_64__)
+
+static inline struct gpushim__float_mode gpushim__enter_float_mode(void)
+{
+    enum { FLAGS = 0x3f, DEFAULT = 0x1f80 };
+    unsigned mxcsr = __builtin_ia32_stmxcsr();
+    if (mxcsr / (FLAGS + 1) != DEFAULT / (FLAGS + 1))
+        __builtin_ia32_ldmxcsr(DEFAULT);
+    return (struct gpushim__float_mode){.control = mxcsr};
+}
+
+static inline void gpushim__leave_float_mode(struct gpushim__float_mode mode)
+{
+    if (__builtin_ia32_stmxcsr() != mode.control)
+        __builtin_ia32_ldmxcsr((unsigned)mode.control);
+}
+
+static inline void gpushim__pause(void)
+{
+    __builtin_ia32_pause();
+}
+
+#else
+
+static inline struct gpushim__float_mode gpushim__enter_float_mode(void)
+{
+    struct gpushim__float_mode mode;
+    __asm__ volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(mode.control), "=r"(mode.flags));
+    if (mode.control != 0)
+        __asm__ volatile("msr fpcr, xzr");
+    return mode;
+}
+
+static inline void gpushim__leave_float_mode(struct gpushim__float_mode mode)
+{
+    if (mode.control != 0)
+        __asm__ volatile("msr fpcr, %0" : : "r"(mode.control));
+    __asm__ volatile("msr fpsr, %0" : : "r"(mode.flags));
+}
+
+static inline void gpushim__pause(void)
+{
+    __asm__ volatile("isb");
+}
+
+#endif
+
+#endif

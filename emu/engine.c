@@ -1,0 +1,136 @@
+#include "engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Room on every stack for what is not the kernel's own: this library, libc (printf, lazy binding),
+ * the log hook, and the frame of a signal that reaches a caller while it helps. */
+enum { STACK_SLACK = 64 * 1024 };
+
+static bool cpu_has(uint32_t cpu)
+{
+#ifdef __x86_64__
+    /* No CPU has these and lacks the rest of the level. */
+    if (cpu == GPUSHIM__CPU_X86_64_V3)
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+               __builtin_cpu_supports("bmi2");
+#endif
+    return cpu == GPUSHIM__CPU_ANY;
+}
+
+static unsigned threads_in(gpushim_dim3 block)
+{
+    return block.x * block.y * block.z;
+}
+
+static unsigned gangs_in(gpushim_dim3 block, const struct gpushim__warp_code *warp)
+{
+    if (warp->layout == GPUSHIM__FLAT)
+        return (threads_in(block) + warp->lanes - 1) / warp->lanes;
+    return (block.x + warp->lanes - 1) / warp->lanes * block.y * block.z;
+}
+
+/* The warp code to use, or NULL and the reason. */
+static const struct gpushim__warp_code *choose_warp_code(const struct gpushim__launch *launch,
+                                                         enum gpushim__engine asked,
+                                                         const char **why_not)
+{
+    enum { MOST_LANES_PER_THREAD = 5 };
+    const struct gpushim__code *code = launch->kernel->code;
+    if (asked == GPUSHIM__ENGINE_THREAD) {
+        *why_not = "GPUSHIM_ENGINE is thread";
+        return NULL;
+    }
+    if (!code) {
+        *why_not = "it was not built with gpushim-cc";
+        return NULL;
+    }
+    if (code->warp_count > 0 && !cpu_has(code->cpu)) {
+        *why_not = "this CPU lacks AVX2 or FMA";
+        return NULL;
+    }
+
+    *why_not =
+        code->no_warp_reason ? code->no_warp_reason : "none was built for this shape of block";
+    for (const struct gpushim__warp_code *warp = code->warp; warp != code->warp + code->warp_count;
+         warp++) {
+        if (warp->layout == GPUSHIM__WHOLE_ROWS && launch->block.x % warp->lanes != 0)
+            continue;
+        unsigned lanes = gangs_in(launch->block, warp) * warp->lanes;
+        if (asked == GPUSHIM__ENGINE_WARP ||
+            lanes <= MOST_LANES_PER_THREAD * threads_in(launch->block))
+            return warp;
+        *why_not = "its blocks are so narrow that most lanes would be idle";
+    }
+    return NULL;
+}
+
+/* Without memory to remember it by, a choice is logged every time. */
+static bool first_time(struct gpushim__engine_log *log, size_t id, enum gpushim__engine engine)
+{
+    bool first = true;
+    pthread_mutex_lock(&log->lock);
+    unsigned char *said = id < log->count ? NULL : realloc(log->said, 2 * id + 1);
+    if (said) {
+        memset(said + log->count, 0, 2 * id + 1 - log->count);
+        log->said = said;
+        log->count = 2 * id + 1;
+    }
+    if (id < log->count) {
+        first = !(log->said[id] >> engine & 1);
+        log->said[id] |= (unsigned char)(1u << engine);
+    }
+    pthread_mutex_unlock(&log->lock);
+    return first;
+}
+
+void gpushim__engine_log_forget(struct gpushim__engine_log *log, size_t kernel_id)
+{
+    pthread_mutex_lock(&log->lock);
+    if (kernel_id < log->count)
+        log->said[kernel_id] = 0;
+    pthread_mutex_unlock(&log->lock);
+}
+
+gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
+                                    enum gpushim__engine asked, struct gpushim__engine_log *log,
+                                    struct gpushim__plan *plan)
+{
+    const struct gpushim__kernel *kernel = launch->kernel;
+    const char *why_not = NULL;
+    const struct gpushim__warp_code *warp = choose_warp_code(launch, asked, &why_not);
+    if (!warp && asked == GPUSHIM__ENGINE_WARP)
+        return gpushim__fail(GPUSHIM_ERR_NO_CODE,
+                             "gpushim_launch: GPUSHIM_ENGINE is warp, but kernel '%s' has no warp "
+                             "code, because %s",
+                             kernel->name, why_not);
+
+    if (warp) {
+        *plan = (struct gpushim__plan){
+            .entry = warp->entry,
+            .units = warp->whole_block ? 1 : gangs_in(launch->block, warp),
+            .lanes = warp->lanes,
+            .flat = warp->layout == GPUSHIM__FLAT,
+            .stack_bytes = (size_t)warp->stack_bytes + STACK_SLACK,
+        };
+    } else { /* plain cc does not say what a kernel needs, so it gets all that CUDA allows */
+        size_t frames = kernel->code ? kernel->code->stack_bytes : GPUSHIM__MAX_STACK_BYTES;
+        *plan = (struct gpushim__plan){
+            .entry = kernel->entry,
+            .units = threads_in(launch->block),
+            .lanes = 1,
+            .stack_bytes = frames + STACK_SLACK,
+        };
+    }
+
+    if (!gpushim__logs(GPUSHIM_LOG_INFO) ||
+        !first_time(log, launch->kernel_id, warp ? GPUSHIM__ENGINE_WARP : GPUSHIM__ENGINE_THREAD))
+        return GPUSHIM_OK;
+    if (warp)
+        gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the warp engine, %u lanes at a time",
+                     kernel->name, warp->lanes);
+    else
+        gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the thread engine, because %s",
+                     kernel->name, why_not);
+    return GPUSHIM_OK;
+}

@@ -1,0 +1,21 @@
+/* Which engine runs a launch. */
+#ifndef GPUSHIM_EMU_ENGINE_H
+#define GPUSHIM_EMU_ENGINE_H
+
+#include "job.h"
+
+/* The choices that a device has logged, so that it logs each once. */
+struct gpushim__engine_log {
+    pthread_mutex_t lock;
+    unsigned char *said; /* by kernel id, a bit per engine */
+    size_t count;
+};
+
+/* Fails only under GPUSHIM_ENGINE=warp. */
+gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
+                                    enum gpushim__engine asked, struct gpushim__engine_log *log,
+                                    struct gpushim__plan *plan);
+
+void gpushim__engine_log_forget(struct gpushim__engine_log *log, size_t kernel_id);
+
+#endif

@@ -1,0 +1,215 @@
+/* Words a kernel's faults. Each names the kernel, the block and the threads. */
+#include "runner.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct text {
+    size_t length;
+    char chars[GPUSHIM__MESSAGE_BYTES];
+};
+
+static void add_list(struct text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+static void add_list(struct text *text, const char *format, va_list arguments)
+{
+    vsnprintf(text->chars + text->length, sizeof text->chars - text->length, format, arguments);
+    text->length += strlen(text->chars + text->length);
+}
+
+GPUSHIM__PRINTF(2) static void add(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_list(text, format, arguments);
+    va_end(arguments);
+}
+
+/* A long path loses its head, so that the rest of the message still fits. */
+static void add_site(struct text *text, const char *site)
+{
+    enum { MOST = 120 };
+    size_t length = strlen(site);
+    add(text, " at %s%s", length > MOST ? "..." : "", length > MOST ? site + length - MOST : site);
+}
+
+/* ---- Sets of threads, by linear rank --------------------------------------------------------- */
+
+struct threads {
+    bool has[GPUSHIM__MAX_BLOCK_THREADS + 1];
+    unsigned count;
+};
+
+static void include(struct threads *threads, unsigned rank)
+{
+    threads->has[rank] = true;
+    threads->count++;
+}
+
+static void include_unit(struct threads *threads, const struct gpushim__fiber *fiber)
+{
+    const struct gpushim__job *job = fiber->runner->job;
+    gpushim_dim3 idx = fiber->thread.idx, dim = job->block;
+    unsigned first = (idx.z * dim.y + idx.y) * dim.x + idx.x;
+    unsigned room = job->plan.flat ? dim.x * dim.y * dim.z - first : dim.x - idx.x;
+    for (unsigned lane = 0; lane < job->plan.lanes && lane < room; lane++)
+        include(threads, first + lane);
+}
+
+static void add_thread(struct text *text, unsigned rank)
+{
+    gpushim_dim3 dim = gpushim__self->block->dim;
+    add(text, "(%u,%u,%u)", rank % dim.x, rank / dim.x % dim.y, rank / dim.x / dim.y);
+}
+
+/* "threads (0,0,0) to (15,0,0), (32,0,0) and 7 more" */
+static void add_threads(struct text *text, const struct threads *threads)
+{
+    enum { MOST_RUNS = 2 };
+    unsigned left = threads->count, rank = 0;
+    add(text, "thread%s ", left == 1 ? "" : "s");
+    for (int run = 0; run < MOST_RUNS && left > 0; run++) {
+        while (!threads->has[rank])
+            rank++;
+        unsigned first = rank;
+        while (threads->has[rank])
+            rank++;
+        left -= rank - first;
+        add(text, "%s", run > 0 ? ", " : "");
+        add_thread(text, first);
+        if (rank - first > 1) {
+            add(text, " to ");
+            add_thread(text, rank - 1);
+        }
+    }
+    if (left > 0)
+        add(text, " and %u more", left);
+}
+
+static void add_lanes(struct text *text, unsigned first, uint32_t lanes)
+{
+    struct threads threads = {0};
+    for (unsigned lane = 0; lane < GPUSHIM__WARP_SIZE; lane++)
+        if (lanes >> lane & 1)
+            include(&threads, first + lane);
+    add_threads(text, &threads);
+}
+
+/* ---- Faults ---------------------------------------------------------------------------------- */
+
+void gpushim__fault(struct gpushim__runner *runner, const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    add_list(&text, format, arguments);
+    va_end(arguments);
+
+    gpushim_dim3 idx = runner->block.idx;
+    gpushim__poison(runner->job->device, "kernel '%s', block (%u,%u,%u): %s", runner->job->name,
+                    idx.x, idx.y, idx.z, text.chars);
+    gpushim__abandon(runner);
+}
+
+#define STUCK "a barrier or warp operation can never complete: "
+
+struct waiter {
+    const struct gpushim__fiber *fiber;    /* NULL once it has been named */
+    const struct gpushim__warp_call *call; /* NULL at a barrier */
+};
+
+static bool wait_alike(struct waiter a, struct waiter b)
+{
+    if (strcmp(a.fiber->site, b.fiber->site) != 0)
+        return false;
+    return a.call && b.call ? a.call->op == b.call->op && a.call->mask == b.call->mask
+                            : a.call == b.call;
+}
+
+/* Name all that wait as the first of these does. */
+static void add_party(struct text *text, struct waiter *waiters, size_t count)
+{
+    static const char *const names[] = {
+        [GPUSHIM__SYNC_WARP] = "warp barrier", [GPUSHIM__SHFL] = "shuffle",
+        [GPUSHIM__SHFL_UP] = "shuffle up",     [GPUSHIM__SHFL_DOWN] = "shuffle down",
+        [GPUSHIM__SHFL_XOR] = "shuffle xor",   [GPUSHIM__BALLOT] = "ballot",
+        [GPUSHIM__ANY] = "vote for any",       [GPUSHIM__ALL] = "vote for all",
+    };
+    struct waiter model = waiters[0];
+    struct threads threads = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (waiters[i].fiber && wait_alike(waiters[i], model)) {
+            include_unit(&threads, waiters[i].fiber);
+            waiters[i].fiber = NULL;
+        }
+    }
+
+    add_threads(text, &threads);
+    add(text, " wait%s for the ", threads.count == 1 ? "s" : "");
+    if (model.call)
+        add(text, "%s with mask 0x%08x", names[model.call->op], model.call->mask);
+    else
+        add(text, "barrier");
+    add_site(text, model.fiber->site);
+}
+
+void gpushim__fault_stuck(struct gpushim__runner *runner)
+{
+    struct waiter waiters[GPUSHIM__MAX_BLOCK_THREADS];
+    size_t count = 0;
+    for (const struct gpushim__fiber *fiber = runner->at_barrier.first; fiber; fiber = fiber->next)
+        waiters[count++] = (struct waiter){fiber, NULL};
+    for (const struct gpushim__warp_state *warp = runner->warps;
+         warp < runner->warps + GPUSHIM__MAX_WARPS; warp++)
+        for (unsigned lane = 0; lane < GPUSHIM__WARP_SIZE; lane++)
+            if (warp->waiting >> lane & 1)
+                waiters[count++] = (struct waiter){warp->calls[lane]->fiber, warp->calls[lane]};
+
+    struct text text = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (waiters[i].fiber) {
+            add(&text, "%s", i > 0 ? "; " : "");
+            add_party(&text, waiters + i, count - i);
+        }
+    }
+    gpushim__fault(runner, STUCK "%s", text.chars);
+}
+
+void gpushim__lanes_stuck(unsigned first, uint32_t waiting, const char *site, uint32_t late,
+                          const char *late_site)
+{
+    struct text text = {0};
+    add_lanes(&text, first, waiting);
+    add(&text, " would wait");
+    add_site(&text, site);
+    add(&text, " for ");
+    add_lanes(&text, first, late);
+    add(&text, ", which went on to wait");
+    add_site(&text, late_site);
+    gpushim__fault(gpushim__running()->runner, STUCK "%s", text.chars);
+}
+
+void gpushim__lanes_unnamed(unsigned first, uint32_t lanes, const char *site)
+{
+    struct text text = {0};
+    add_site(&text, site);
+    add(&text, " leaves out its own caller, ");
+    add_lanes(&text, first, lanes);
+    gpushim__fault(gpushim__running()->runner, STUCK "the mask%s", text.chars);
+}
+
+void gpushim__trap(const char *file, unsigned line, const char *assertion, unsigned rank)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    if (!runner)
+        return;
+
+    struct text thread = {0};
+    add_thread(&thread, rank);
+    if (assertion)
+        gpushim__fault(runner, "thread %s failed an assertion at %s:%u: %s", thread.chars, file,
+                       line, assertion);
+    gpushim__fault(runner, "thread %s trapped at %s:%u", thread.chars, file, line);
+}

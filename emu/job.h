@@ -1,0 +1,58 @@
+/* A launch as the emulator runs it, and the runners that take its blocks. */
+#ifndef GPUSHIM_EMU_JOB_H
+#define GPUSHIM_EMU_JOB_H
+
+#include "lib/backend.h"
+
+/* How a block is cut into units, each of which is one call of `entry`. A unit is a thread, a gang
+ * of threads in warp code, or the whole block in warp code that has no barrier. */
+struct gpushim__plan {
+    gpushim__entry *entry;
+    unsigned units;
+    unsigned lanes;     /* threads in a full unit */
+    bool flat;          /* a unit runs on from the end of one row into the next */
+    size_t stack_bytes; /* of a unit */
+};
+
+struct gpushim__job {
+    struct gpushim__device *device;
+    const char *name;
+    struct gpushim__plan plan;
+    gpushim_dim3 grid, block;
+    size_t shared_bytes;
+    void **args;
+};
+
+/* Items from 0 to `count`, which several threads take in rising order. So the lowest unfinished
+ * block is always running, and a block may wait for any before it. */
+struct gpushim__items {
+    _Atomic uint64_t next;
+    uint64_t count;
+    unsigned most_at_once;
+    unsigned takers; /* how many threads there may be */
+};
+
+/* Take the items from `*first` up to `*end`. Shares shrink towards the end, so that all finish
+ * together. Relaxed is enough: the pool's lock orders the work itself. */
+static inline bool gpushim__take(struct gpushim__items *items, uint64_t *first, uint64_t *end)
+{
+    uint64_t next = atomic_load_explicit(&items->next, memory_order_relaxed);
+    if (next >= items->count)
+        return false;
+    uint64_t share = (items->count - next) / (8 * (uint64_t)items->takers) + 1;
+    if (share > items->most_at_once)
+        share = items->most_at_once;
+    *first = atomic_fetch_add_explicit(&items->next, share, memory_order_relaxed);
+    *end = *first + share < items->count ? *first + share : items->count;
+    return *first < items->count;
+}
+
+/* A runner has what one block at a time needs: fibers and shared memory. Any pthread may use it. */
+struct gpushim__runner *gpushim__runner_create(void);
+void gpushim__runner_destroy(struct gpushim__runner *runner);
+
+/* Run blocks until none is left or the device is poisoned. */
+void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__job *job,
+                         struct gpushim__items *blocks);
+
+#endif

@@ -1,0 +1,380 @@
+/* Workers and waiting callers both run tasks. A caller that does so saves two wake-ups, which cost
+ * a hundred times what a small launch does.
+ *
+ * At most `limit` threads run at once, callers included, except that a task with nobody on it may
+ * always be taken: no stream stands still for another just because a caller is helping that one.
+ *
+ * No wake-up is lost. Whoever changes the queues calls offer() before giving up the lock. If work
+ * is wanted, that sees to it that there is a scout: a worker that is awake, or being woken, and
+ * that will look at the queues under the lock before it sleeps. A scout that takes work calls
+ * offer() in turn, so workers wake one after another for as long as there is something for them. */
+#include "pool.h"
+
+#include "context.h"
+#include "cpus.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    LONGEST_QUEUE = 4096,
+    SPIN_NS = 100 * 1000, /* before sleeping: a few times what it costs to be woken */
+    GLANCE_NS = 2 * 1000  /* between a scout's looks at `offered` */
+};
+
+struct gpushim__pool {
+    struct gpushim__device *device;
+    unsigned limit, cpus;
+
+    pthread_mutex_t lock; /* guards all below, the queues, and the pool's part of their tasks */
+    TAILQ_HEAD(, gpushim__queue) busy; /* the queues that are not empty */
+    uint64_t submitted;
+    unsigned running;
+
+    struct gpushim__runner **spare; /* with room for every runner made */
+    unsigned spare_count, runner_count;
+
+    pthread_cond_t work_wanted, task_done;
+    unsigned asleep; /* workers that wait on `work_wanted` */
+    bool wake_one;   /* one of them is to become the scout */
+    bool scouted, closing;
+
+    /* Threads that spin read these without the lock, as hints, and then take it to be sure. */
+    _Alignas(64) _Atomic uint64_t offered; /* while work is wanted, a number for that spell; or 0 */
+    _Atomic uint64_t finished;             /* tasks, ever */
+    uint64_t offers;
+
+    unsigned worker_count;
+    pthread_t workers[];
+};
+
+static uint64_t peek(_Atomic uint64_t *hint)
+{
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+static void post(_Atomic uint64_t *hint, uint64_t value)
+{
+    atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
+static uint64_t now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* A spinner must not take the CPU from the thread that it is waiting for. */
+static bool may_spin(const struct gpushim__pool *pool)
+{
+    return pool->cpus > 1 && pool->running < pool->cpus;
+}
+
+/* ---- Finding and doing work, under the lock -------------------------------------------------- */
+
+static bool wants_help(const struct gpushim__pool *pool, struct gpushim__task *task)
+{
+    return task->helpers == 0 ||
+           (pool->running < pool->limit && task->helpers < task->items.count && !task->spent &&
+            peek(&task->items.next) < task->items.count);
+}
+
+/* The queue whose first task wants help and has least, or NULL. */
+static struct gpushim__queue *neediest(const struct gpushim__pool *pool)
+{
+    struct gpushim__queue *best = NULL;
+    for (struct gpushim__queue *queue = TAILQ_FIRST(&pool->busy); queue;
+         queue = TAILQ_NEXT(queue, link)) {
+        struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
+        if (task->helpers == 0)
+            return queue;
+        if (wants_help(pool, task) &&
+            (!best || task->helpers < STAILQ_FIRST(&best->tasks)->helpers))
+            best = queue;
+    }
+    return best;
+}
+
+static void *work(void *pool);
+
+/* Returns an errno value. Signals are the program's business, except those that a kernel causes. */
+static int start_worker(struct gpushim__pool *pool)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(&pool->workers[pool->worker_count], NULL, work, pool);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error) {
+        pool->worker_count++;
+        pool->scouted = true;
+    }
+    return error;
+}
+
+static void offer(struct gpushim__pool *pool)
+{
+    bool wanted = neediest(pool) != NULL;
+    if (wanted != (peek(&pool->offered) != 0))
+        post(&pool->offered, wanted ? ++pool->offers : 0);
+    if (!wanted || pool->scouted)
+        return;
+
+    if (pool->asleep > 0) {
+        pool->scouted = pool->wake_one = true;
+        pthread_cond_signal(&pool->work_wanted);
+    } else if (pool->worker_count < pool->limit) {
+        int error = start_worker(pool);
+        if (error) {
+            gpushim__log(GPUSHIM_LOG_WARN, "going on with %u workers of %u: %s", pool->worker_count,
+                         pool->limit, strerror(error));
+            pool->limit = pool->worker_count;
+        }
+    }
+}
+
+static struct gpushim__runner *borrow_runner(struct gpushim__pool *pool)
+{
+    if (pool->spare_count > 0)
+        return pool->spare[--pool->spare_count];
+
+    struct gpushim__runner **spare =
+        reallocarray(pool->spare, pool->runner_count + 1, sizeof(void *));
+    if (!spare)
+        return NULL;
+    pool->spare = spare;
+    struct gpushim__runner *runner = gpushim__runner_create();
+    pool->runner_count += runner != NULL;
+    return runner;
+}
+
+static void finish_first(struct gpushim__pool *pool, struct gpushim__queue *queue)
+{
+    struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
+    STAILQ_REMOVE_HEAD(&queue->tasks, link);
+    free(task);
+
+    /* To the back, so that streams take turns. */
+    TAILQ_REMOVE(&pool->busy, queue, link);
+    if (--queue->length > 0)
+        TAILQ_INSERT_TAIL(&pool->busy, queue, link);
+    post(&pool->finished, peek(&pool->finished) + 1);
+    pthread_cond_broadcast(&pool->task_done);
+}
+
+/* Work on the queue's first task, with the lock given up meanwhile. The last to leave ends it. */
+static void help(struct gpushim__pool *pool, struct gpushim__queue *queue)
+{
+    struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
+    struct gpushim__runner *runner = borrow_runner(pool);
+    task->helpers++;
+    pool->running++;
+    offer(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    if (!runner)
+        gpushim__poison(pool->device, "out of host memory for a block's shared memory and fibers");
+    else if (!pool->device->poisoned)
+        task->run(task, runner);
+
+    pthread_mutex_lock(&pool->lock);
+    if (runner)
+        pool->spare[pool->spare_count++] = runner;
+    pool->running--;
+    task->spent = true;
+    if (--task->helpers == 0)
+        finish_first(pool, queue);
+}
+
+/* ---- Workers --------------------------------------------------------------------------------- */
+
+/* Spin, without the lock, until an offer has stood for a moment. One that goes at once was taken by
+ * a caller that launches and then syncs, and is best left to it. Returns false if none did. */
+static bool watch_for_work(struct gpushim__pool *pool)
+{
+    pthread_mutex_unlock(&pool->lock);
+    uint64_t start = now_ns(), time = start, seen = 0, latest = peek(&pool->offered);
+    while ((latest == 0 || latest != seen) && time - start < SPIN_NS) {
+        for (uint64_t glanced = time; (time = now_ns()) - glanced < GLANCE_NS;)
+            gpushim__pause();
+        seen = latest;
+        latest = peek(&pool->offered);
+    }
+    pthread_mutex_lock(&pool->lock);
+    return time - start < SPIN_NS;
+}
+
+static void sleep_until_scout(struct gpushim__pool *pool)
+{
+    pool->asleep++;
+    while (!pool->wake_one && !pool->closing)
+        pthread_cond_wait(&pool->work_wanted, &pool->lock);
+    pool->asleep--;
+    pool->wake_one = false;
+}
+
+static void *work(void *argument)
+{
+    struct gpushim__pool *pool = argument;
+    pthread_setname_np(pthread_self(), "gpushim-worker");
+
+    pthread_mutex_lock(&pool->lock);
+    bool scout = true, hopeful = false;
+    while (!pool->closing) {
+        if (scout)
+            pool->scouted = scout = false;
+
+        struct gpushim__queue *queue = neediest(pool);
+        if (queue) {
+            help(pool, queue);
+            hopeful = true;
+        } else if (hopeful && !pool->scouted && may_spin(pool)) {
+            pool->scouted = scout = true;
+            post(&pool->offered, 0);
+            hopeful = watch_for_work(pool);
+        } else {
+            sleep_until_scout(pool);
+            scout = hopeful = true;
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+/* ---- Callers --------------------------------------------------------------------------------- */
+
+/* `only`, or any queue if that is NULL, if it still holds a task up to `serial`. One that wants
+ * help comes first. */
+static struct gpushim__queue *behind(struct gpushim__pool *pool, struct gpushim__queue *only,
+                                     uint64_t serial)
+{
+    if (only)
+        return only->length > 0 && STAILQ_FIRST(&only->tasks)->serial <= serial ? only : NULL;
+
+    struct gpushim__queue *found = NULL;
+    for (struct gpushim__queue *queue = TAILQ_FIRST(&pool->busy); queue;
+         queue = TAILQ_NEXT(queue, link)) {
+        struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
+        if (task->serial <= serial && (!found || wants_help(pool, task)))
+            found = queue;
+    }
+    return found;
+}
+
+static void await_any_task(struct gpushim__pool *pool)
+{
+    uint64_t seen = peek(&pool->finished);
+    if (may_spin(pool)) {
+        pthread_mutex_unlock(&pool->lock);
+        for (uint64_t start = now_ns();
+             peek(&pool->finished) == seen && now_ns() - start < SPIN_NS;)
+            gpushim__pause();
+        pthread_mutex_lock(&pool->lock);
+    }
+    while (peek(&pool->finished) == seen)
+        pthread_cond_wait(&pool->task_done, &pool->lock);
+}
+
+/* A caller helps only with what it waits for: another stream's kernel might never end. */
+static void wait_through(struct gpushim__pool *pool, struct gpushim__queue *only, uint64_t serial)
+{
+    for (struct gpushim__queue *queue; (queue = behind(pool, only, serial));) {
+        if (wants_help(pool, STAILQ_FIRST(&queue->tasks))) {
+            help(pool, queue);
+        } else {
+            offer(pool);
+            await_any_task(pool);
+        }
+    }
+}
+
+void gpushim__pool_wait(struct gpushim__pool *pool, struct gpushim__queue *queue)
+{
+    pthread_mutex_lock(&pool->lock);
+    wait_through(pool, queue, pool->submitted);
+    offer(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,
+                          struct gpushim__task *task)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (queue->length >= LONGEST_QUEUE)
+        wait_through(pool, queue, STAILQ_FIRST(&queue->tasks)->serial);
+
+    task->items.takers = pool->limit;
+    task->serial = ++pool->submitted;
+    if (queue->length++ == 0) {
+        STAILQ_INIT(&queue->tasks);
+        TAILQ_INSERT_TAIL(&pool->busy, queue, link);
+    }
+    STAILQ_INSERT_TAIL(&queue->tasks, task, link);
+    offer(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
+{
+    unsigned cpus = gpushim__usable_cpus(), limit = device->settings.workers;
+    if (limit == 0)
+        limit = cpus < GPUSHIM__MAX_WORKERS ? cpus : GPUSHIM__MAX_WORKERS;
+
+    void *memory;
+    if (posix_memalign(&memory, _Alignof(struct gpushim__pool),
+                       sizeof(struct gpushim__pool) + limit * sizeof(pthread_t))) {
+        gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
+        return NULL;
+    }
+    struct gpushim__pool *pool = memory;
+    *pool = (struct gpushim__pool){
+        .device = device,
+        .limit = limit,
+        .cpus = cpus,
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+        .busy = TAILQ_HEAD_INITIALIZER(pool->busy),
+        .work_wanted = PTHREAD_COND_INITIALIZER,
+        .task_done = PTHREAD_COND_INITIALIZER,
+    };
+
+    /* One worker is enough for all work to get done. The rest start when they are first wanted. */
+    pthread_mutex_lock(&pool->lock);
+    int error = start_worker(pool);
+    pthread_mutex_unlock(&pool->lock);
+    if (error) {
+        gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: cannot start a worker: %s",
+                      strerror(error));
+        gpushim__pool_destroy(pool);
+        return NULL;
+    }
+    gpushim__log(GPUSHIM_LOG_INFO, "the emulator has %u worker%s for %u CPU%s, and %s atomics",
+                 limit, limit == 1 ? "" : "s", cpus, cpus == 1 ? "" : "s",
+                 device->settings.mutex_atomics ? "mutex" : "native");
+    return pool;
+}
+
+void gpushim__pool_destroy(struct gpushim__pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    post(&pool->offered, ++pool->offers); /* so that a scout stops spinning */
+    pthread_cond_broadcast(&pool->work_wanted);
+    pthread_mutex_unlock(&pool->lock);
+
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        pthread_join(pool->workers[i], NULL);
+    for (unsigned i = 0; i < pool->spare_count; i++)
+        gpushim__runner_destroy(pool->spare[i]);
+    pthread_cond_destroy(&pool->task_done);
+    pthread_cond_destroy(&pool->work_wanted);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->spare);
+    free(pool);
+}

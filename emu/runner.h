@@ -1,0 +1,114 @@
+/* The inside of a runner, for the calls that a running kernel makes. One pthread at a time uses a
+ * runner, so nothing here needs a lock. */
+#ifndef GPUSHIM_EMU_RUNNER_H
+#define GPUSHIM_EMU_RUNNER_H
+
+#include "job.h"
+#include "stack.h"
+
+enum { GPUSHIM__MAX_WARPS = GPUSHIM__MAX_BLOCK_THREADS / GPUSHIM__WARP_SIZE };
+
+/* A thread's part in a warp operation. It lives on the thread's stack. */
+struct gpushim__warp_call {
+    struct gpushim__fiber *fiber;
+    enum gpushim__warp_op op;
+    uint32_t mask, operand, width;
+    uint64_t value, result;
+};
+
+/* A fiber runs one unit after another, and is suspended when its unit has to wait. */
+struct gpushim__fiber {
+    _Alignas(64) struct gpushim__thread thread; /* its unit's first; gpushim__self points here */
+    struct gpushim__runner *runner;
+    void *context;               /* while it is suspended */
+    struct gpushim__fiber *next; /* in the one queue that it is in */
+    const char *site;            /* where it last had to wait */
+    unsigned unit;
+};
+
+struct gpushim__fiber_queue {
+    struct gpushim__fiber *first, **end;
+};
+
+/* The thread engine's view of 32 threads. */
+struct gpushim__warp_state {
+    uint32_t waiting; /* lanes that are in `calls` */
+    struct gpushim__warp_call *calls[GPUSHIM__WARP_SIZE];
+};
+
+struct gpushim__placed_array {
+    const struct gpushim__shared_array *array;
+    void *memory;
+};
+
+struct gpushim__runner {
+    /* The block in hand. */
+    struct gpushim__block block;
+    struct gpushim__fiber_queue ready, at_barrier;
+    unsigned live;                         /* units that have not returned, started or not */
+    unsigned arrived;                      /* those in `at_barrier` */
+    bool sites_differ;                     /* their sites are not all one pointer */
+    unsigned started;                      /* units start in order, */
+    gpushim_dim3 upcoming;                 /* and this is the first thread of the next */
+    uint32_t returned[GPUSHIM__MAX_WARPS]; /* a bit per unit */
+    int patience;                          /* see gpushim__poll */
+    unsigned yields;
+
+    /* The job in hand. */
+    const struct gpushim__job *job;
+    struct gpushim__items *blocks;
+    uint64_t blocks_in_hand; /* taken, and still to come after this one */
+    void *caller;            /* the context that gpushim__run_blocks waits in */
+
+    /* The job's GPUSHIM_SHARED arrays, on the thread engine. */
+    struct gpushim__placed_array *arrays;
+    size_t array_count, array_capacity;
+    size_t static_bytes, static_padded;
+
+    char *shared; /* static, then dynamic */
+    size_t stack_bytes;
+    unsigned fiber_count;
+    struct gpushim__fiber *idle; /* a stack of those that have no unit */
+    struct gpushim__fiber fibers[GPUSHIM__MAX_BLOCK_THREADS];
+    struct gpushim__stack stacks[GPUSHIM__MAX_BLOCK_THREADS];
+    struct gpushim__warp_state warps[GPUSHIM__MAX_WARPS];
+};
+
+enum { GPUSHIM__SHARED_ROOM = GPUSHIM__STATIC_SHARED_ROOM + GPUSHIM__MAX_SHARED_BYTES };
+
+/* The running fiber. Outside kernels, one whose `runner` is NULL. */
+static inline struct gpushim__fiber *gpushim__running(void)
+{
+    return (struct gpushim__fiber *)gpushim__self;
+}
+
+static inline void gpushim__push(struct gpushim__fiber_queue *queue, struct gpushim__fiber *fiber)
+{
+    fiber->next = NULL;
+    *queue->end = fiber;
+    queue->end = &fiber->next;
+}
+
+/* A thread that waits for another does so in a loop with an atomic or a fence, and so must give way
+ * now and then. One that has changed nothing is likely to be waiting, and gives way sooner. */
+enum { GPUSHIM__PATIENCE = 128 };
+
+static inline void gpushim__poll(struct gpushim__runner *runner, bool changed_memory)
+{
+    if (runner && (runner->patience -= changed_memory ? 1 : 8) <= 0)
+        gpushim__yield();
+}
+
+/* scheduler.c */
+void gpushim__suspend(struct gpushim__fiber *self); /* until it is pushed on `ready` */
+_Noreturn void gpushim__abandon(struct gpushim__runner *runner);
+
+/* warp.c: a lane has returned, so others of its warp may have nobody left to wait for. */
+void gpushim__recheck_warp(struct gpushim__runner *runner, unsigned warp);
+
+/* fault.c: poison the device, naming the kernel and the block, and abandon the job. */
+_Noreturn void gpushim__fault(struct gpushim__runner *runner, const char *format, ...)
+    GPUSHIM__PRINTF(2);
+_Noreturn void gpushim__fault_stuck(struct gpushim__runner *runner);
+
+#endif

@@ -1,0 +1,324 @@
+/* Runs a block's units on fibers, for both engines.
+ *
+ * A fiber calls one unit after another until one has to wait. Only then does a second fiber come in
+ * to start the next unit, so a kernel that never waits uses one stack and never switches. Whichever
+ * fiber ends a block goes on to the next. Fibers switch straight to each other, in the order in
+ * which they became ready, so that a barrier costs one switch per unit. */
+#include "context.h"
+#include "runner.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static const struct gpushim__block no_block = {.dim = {1, 1, 1}, .grid = {1, 1, 1}};
+static const struct gpushim__fiber no_fiber = {.thread.block = &no_block};
+
+_Thread_local const struct gpushim__thread *gpushim__self
+    __attribute__((tls_model("initial-exec"))) = &no_fiber.thread;
+
+static void clear(struct gpushim__fiber_queue *queue)
+{
+    *queue = (struct gpushim__fiber_queue){.end = &queue->first};
+}
+
+static struct gpushim__fiber *pop(struct gpushim__fiber_queue *queue)
+{
+    struct gpushim__fiber *fiber = queue->first;
+    queue->first = fiber->next;
+    if (!queue->first)
+        queue->end = &queue->first;
+    return fiber;
+}
+
+static void switch_to(void **save, struct gpushim__fiber *next)
+{
+    gpushim__self = &next->thread;
+    gpushim__switch(save, next->context);
+}
+
+static bool poisoned(const struct gpushim__runner *runner)
+{
+    return atomic_load_explicit(&runner->job->device->poisoned, memory_order_relaxed);
+}
+
+/* ---- Blocks and units ------------------------------------------------------------------------ */
+
+static bool begin_block(struct gpushim__runner *runner)
+{
+    gpushim_dim3 *idx = &runner->block.idx, grid = runner->block.grid;
+    uint64_t first, end;
+    if (poisoned(runner))
+        return false;
+    if (runner->blocks_in_hand > 0) {
+        runner->blocks_in_hand--;
+        if (++idx->x == grid.x) {
+            idx->x = 0;
+            if (++idx->y == grid.y) {
+                idx->y = 0;
+                idx->z++;
+            }
+        }
+    } else if (gpushim__take(runner->blocks, &first, &end)) {
+        runner->blocks_in_hand = end - first - 1;
+        uint64_t row = first / grid.x;
+        *idx = (gpushim_dim3){(unsigned)(first % grid.x), (unsigned)(row % grid.y),
+                              (unsigned)(row / grid.y)};
+    } else {
+        return false;
+    }
+
+    runner->live = runner->job->plan.units;
+    runner->started = 0;
+    runner->upcoming = (gpushim_dim3){0, 0, 0};
+    memset(runner->returned, 0, sizeof runner->returned);
+    return true;
+}
+
+static void release_barrier(struct gpushim__runner *runner)
+{
+    /* One site may have several copies of its text. */
+    if (runner->sites_differ) {
+        for (struct gpushim__fiber *fiber = runner->at_barrier.first; fiber; fiber = fiber->next)
+            if (strcmp(fiber->site, runner->at_barrier.first->site) != 0)
+                gpushim__fault_stuck(runner);
+        runner->sites_differ = false;
+    }
+    runner->ready = runner->at_barrier; /* which was empty, since all that live are here */
+    clear(&runner->at_barrier);
+    runner->arrived = 0;
+}
+
+/* The first thread of the unit after the one that starts at `idx`. */
+static gpushim_dim3 following(gpushim_dim3 idx, gpushim_dim3 dim, const struct gpushim__plan *plan)
+{
+    idx.x += plan->lanes;
+    while (idx.x >= dim.x) {
+        idx.x = plan->flat ? idx.x - dim.x : 0;
+        if (++idx.y == dim.y) {
+            idx.y = 0;
+            idx.z++;
+        }
+    }
+    return idx;
+}
+
+static void run_unit(struct gpushim__fiber *self)
+{
+    struct gpushim__runner *runner = self->runner;
+    const struct gpushim__job *job = runner->job;
+    unsigned unit = self->unit = runner->started++;
+    self->thread.idx = runner->upcoming;
+    runner->upcoming = following(runner->upcoming, job->block, &job->plan);
+    runner->patience = GPUSHIM__PATIENCE;
+
+    job->plan.entry(job->args, &self->thread);
+
+    /* Threads that have returned are not waited for. */
+    unsigned warp = unit / GPUSHIM__WARP_SIZE;
+    runner->returned[warp] |= 1u << unit % GPUSHIM__WARP_SIZE;
+    if (--runner->live == runner->arrived && runner->arrived > 0)
+        release_barrier(runner);
+    else if (runner->warps[warp].waiting)
+        gpushim__recheck_warp(runner, warp);
+}
+
+/* An idle fiber is suspended in here, so that using it again takes only a switch. */
+static _Noreturn void fiber_main(void *fiber)
+{
+    struct gpushim__fiber *self = fiber;
+    struct gpushim__runner *runner = self->runner;
+    for (;;) {
+        while (runner->started < runner->job->plan.units)
+            run_unit(self);
+        if (runner->live == 0 && begin_block(runner))
+            continue;
+
+        self->next = runner->idle;
+        runner->idle = self;
+        if (runner->live == 0)
+            gpushim__switch(&self->context, runner->caller);
+        else if (runner->ready.first)
+            switch_to(&self->context, pop(&runner->ready));
+        else
+            gpushim__fault_stuck(runner);
+    }
+}
+
+/* ---- Fibers ---------------------------------------------------------------------------------- */
+
+/* Returns NULL after poisoning the device. */
+static struct gpushim__fiber *idle_fiber(struct gpushim__runner *runner)
+{
+    struct gpushim__fiber *fiber = runner->idle;
+    if (fiber) {
+        runner->idle = fiber->next;
+        return fiber;
+    }
+
+    unsigned number = runner->fiber_count;
+    if (!gpushim__stack_map(&runner->stacks[number], runner->stack_bytes, number)) {
+        gpushim__poison(runner->job->device, "kernel '%s': no room for stack %u of %zu bytes: %s",
+                        runner->job->name, number + 1, runner->stack_bytes, strerror(errno));
+        return NULL;
+    }
+    fiber = &runner->fibers[runner->fiber_count++];
+    *fiber = (struct gpushim__fiber){
+        .thread.block = &runner->block,
+        .runner = runner,
+        .context = gpushim__make_context(runner->stacks[number].top, fiber_main, fiber),
+    };
+    return fiber;
+}
+
+static void drop_fibers(struct gpushim__runner *runner)
+{
+    while (runner->fiber_count > 0)
+        gpushim__stack_unmap(&runner->stacks[--runner->fiber_count]);
+    runner->idle = NULL;
+}
+
+static void start_another(struct gpushim__fiber *self)
+{
+    struct gpushim__fiber *next = idle_fiber(self->runner);
+    if (!next)
+        gpushim__abandon(self->runner);
+    switch_to(&self->context, next);
+}
+
+/* Ready units go before new ones, so that warps with no barrier between them share 32 stacks. */
+__attribute__((noinline)) void gpushim__suspend(struct gpushim__fiber *self)
+{
+    struct gpushim__runner *runner = self->runner;
+    if (runner->ready.first)
+        switch_to(&self->context, pop(&runner->ready));
+    else if (runner->started < runner->job->plan.units)
+        start_another(self);
+    else
+        gpushim__fault_stuck(runner);
+}
+
+void gpushim__abandon(struct gpushim__runner *runner)
+{
+    gpushim__switch(&gpushim__running()->context, runner->caller);
+    __builtin_unreachable();
+}
+
+/* ---- What kernels call ----------------------------------------------------------------------- */
+
+__attribute__((noinline)) static void arrive_last(struct gpushim__fiber *self)
+{
+    struct gpushim__runner *runner = self->runner;
+    if (poisoned(runner)) /* it may be in a loop that waits for a block that has faulted */
+        gpushim__abandon(runner);
+    release_barrier(runner);
+    struct gpushim__fiber *next = pop(&runner->ready);
+    if (next != self)
+        switch_to(&self->context, next);
+}
+
+/* The hottest path of both engines. Every way out is a tail call, so it needs no frame. */
+void gpushim__barrier(const char *site)
+{
+    struct gpushim__fiber *self = gpushim__running();
+    struct gpushim__runner *runner = self->runner;
+    if (!runner)
+        return;
+
+    self->site = site;
+    gpushim__push(&runner->at_barrier, self);
+    if (site != runner->at_barrier.first->site)
+        runner->sites_differ = true;
+    if (++runner->arrived == runner->live)
+        arrive_last(self);
+    else if (runner->ready.first)
+        switch_to(&self->context, pop(&runner->ready));
+    else
+        gpushim__suspend(self);
+}
+
+void gpushim__yield(void)
+{
+    enum { YIELDS_PER_TIME_SLICE = 256 };
+    struct gpushim__fiber *self = gpushim__running();
+    struct gpushim__runner *runner = self->runner;
+    if (!runner)
+        return;
+    if (poisoned(runner))
+        gpushim__abandon(runner);
+
+    /* What it waits for may be in a block whose worker has no CPU. */
+    if (++runner->yields % YIELDS_PER_TIME_SLICE == 0)
+        sched_yield();
+    runner->patience = GPUSHIM__PATIENCE;
+
+    /* Here new units go first, or two that wait for a third would take turns for ever. */
+    bool all_started = runner->started == runner->job->plan.units;
+    if (all_started && !runner->ready.first)
+        return;
+    gpushim__push(&runner->ready, self);
+    if (all_started)
+        gpushim__suspend(self);
+    else
+        start_another(self);
+}
+
+/* ---- Runners --------------------------------------------------------------------------------- */
+
+/* Mapped, so that only the part of it that blocks use is ever touched. Shared memory comes first,
+ * to be aligned to a page. */
+enum { RUNNER_BYTES = GPUSHIM__SHARED_ROOM + sizeof(struct gpushim__runner) };
+
+struct gpushim__runner *gpushim__runner_create(void)
+{
+    char *map =
+        mmap(NULL, RUNNER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (map == MAP_FAILED)
+        return NULL;
+    struct gpushim__runner *runner = (struct gpushim__runner *)(map + GPUSHIM__SHARED_ROOM);
+    runner->shared = map;
+    clear(&runner->ready);
+    clear(&runner->at_barrier);
+    return runner;
+}
+
+void gpushim__runner_destroy(struct gpushim__runner *runner)
+{
+    drop_fibers(runner);
+    free(runner->arrays);
+    munmap(runner->shared, RUNNER_BYTES);
+}
+
+void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__job *job,
+                         struct gpushim__items *blocks)
+{
+    /* Stacks that are larger than needed are kept, unless 1,024 of them would be a burden. */
+    enum { ROOMY = 1024 * 1024 };
+    size_t needed = job->plan.stack_bytes;
+    if (needed > runner->stack_bytes || runner->stack_bytes > 2 * needed + ROOMY) {
+        drop_fibers(runner);
+        runner->stack_bytes = needed;
+    }
+
+    runner->job = job;
+    runner->blocks = blocks;
+    runner->array_count = runner->static_bytes = runner->static_padded = 0;
+    runner->block = (struct gpushim__block){
+        .dim = job->block,
+        .grid = job->grid,
+        .mutex_atomics = job->device->settings.mutex_atomics,
+        .static_shared = runner->shared,
+        .dynamic_shared = runner->shared + GPUSHIM__STATIC_SHARED_ROOM,
+    };
+
+    /* An abandoned runner is never mended, because its device stays poisoned. */
+    struct gpushim__fiber *first = begin_block(runner) ? idle_fiber(runner) : NULL;
+    if (!first)
+        return;
+    struct gpushim__float_mode mode = gpushim__enter_float_mode();
+    switch_to(&runner->caller, first);
+    gpushim__self = &no_fiber.thread;
+    gpushim__leave_float_mode(mode);
+}

@@ -1,0 +1,19 @@
+/* Fibers' stacks. Only the pages that are touched cost memory, and overflow is a SIGSEGV. */
+#ifndef GPUSHIM_EMU_STACK_H
+#define GPUSHIM_EMU_STACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct gpushim__stack {
+    void *top; /* aligned to 64 */
+    void *map;
+    size_t map_bytes;
+    bool splits_map; /* its guard is a mapping of its own */
+};
+
+/* `number` tells apart stacks that are in use together. On failure, errno says why. */
+bool gpushim__stack_map(struct gpushim__stack *stack, size_t bytes, unsigned number);
+void gpushim__stack_unmap(struct gpushim__stack *stack);
+
+#endif

@@ -1,0 +1,15 @@
+/* The kinds of task. Each function returns NULL if there is no memory. */
+#ifndef GPUSHIM_EMU_TASK_H
+#define GPUSHIM_EMU_TASK_H
+
+#include "pool.h"
+
+struct gpushim__task *gpushim__copy_task(void *dst, const void *src, size_t bytes);
+struct gpushim__task *gpushim__fill_task(void *dst, unsigned char byte, size_t bytes);
+
+/* The task has its own copy of the launch's arguments. */
+struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
+                                           const struct gpushim__launch *launch,
+                                           const struct gpushim__plan *plan);
+
+#endif
