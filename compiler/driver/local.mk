@@ -1,0 +1,30 @@
+bin_PROGRAMS += compiler/driver/gpushim-cc
+
+compiler_driver_gpushim_cc_SOURCES = \
+    compiler/driver/device.c \
+    compiler/driver/glue.c \
+    compiler/driver/gpu.c \
+    compiler/driver/host.c \
+    compiler/driver/main.c \
+    compiler/driver/object.c compiler/driver/object.h \
+    compiler/driver/options.c compiler/driver/options.h \
+    compiler/driver/process.c compiler/driver/process.h \
+    compiler/driver/response.c compiler/driver/response.h \
+    compiler/driver/scan.c \
+    compiler/driver/stack.c compiler/driver/stack.h \
+    compiler/driver/support.c compiler/driver/support.h \
+    compiler/driver/temporary.c compiler/driver/temporary.h \
+    compiler/driver/toolchain.c compiler/driver/toolchain.h \
+    compiler/driver/unit.c compiler/driver/unit.h \
+    compiler/driver/warp.c
+
+# What configure found. It depends on config.status and not on make's variables, so that
+# `make install prefix=...` rebuilds nothing.
+compiler/driver/configured.h: config.status
+	$(AM_V_GEN)$(MKDIR_P) compiler/driver && printf '#define CONFIGURED_%s "%s"\n' \
+	    CC '$(CC)' NVCC '$(NVCC)' CLANG '$(CLANG)' \
+	    BINDIR '$(bindir)' INCLUDEDIR '$(includedir)' LIBDIR '$(libdir)' \
+	    PKGLIBEXECDIR '$(pkglibexecdir)' PKGDATADIR '$(pkgdatadir)' >$@
+
+compiler/driver/toolchain.$(OBJEXT): compiler/driver/configured.h
+CLEANFILES += compiler/driver/configured.h

@@ -1,0 +1,92 @@
+/* What nvcc and clang both need in order to read a C source as CUDA C++.
+ *
+ * CUDA's headers use names such as T and N, so the user's -D and -U cannot go on the command line.
+ * They go into a header, which is included after CUDA's and before all of the user's. */
+#include "unit.h"
+
+#include "temporary.h"
+
+#include <string.h>
+
+/* C's keywords in C++. alignas would not do: it may not follow `static`, as _Alignas may. */
+static const char keywords[] =
+    "template <class Type> __host__ __device__ constexpr unsigned long gpushim__alignas()\n"
+    "{ return alignof(Type); }\n"
+    "template <unsigned long bytes> __host__ __device__ constexpr unsigned long "
+    "gpushim__alignas()\n"
+    "{ return bytes ? bytes : 1; }\n"
+    "#define _Alignas(...) __attribute__((aligned((gpushim__alignas<__VA_ARGS__>()))))\n"
+    "#define _Alignof __alignof__\n"
+    "#define _Bool bool\n"
+    "#define _Noreturn __attribute__((noreturn))\n"
+    "#define _Static_assert static_assert\n"
+    "#define _Thread_local __thread\n"
+    "#define restrict __restrict__\n";
+
+static void write_macro(FILE *file, const struct argument *option)
+{
+    const char *text = copy_text(option->value, strcspn(option->value, "\r\n"));
+    fprintf(file, "#undef %.*s\n", (int)strcspn(text, "=("), text);
+    if (strcmp(option->name, "-D") != 0)
+        return;
+    const char *equals = strchrnul(text, '=');
+    /* The empty line is for a value that ends in a backslash. */
+    fprintf(file, "#define %.*s %s\n\n", (int)(equals - text), text, *equals ? equals + 1 : "1");
+}
+
+static const char *write_preamble(const struct options *options)
+{
+    const char *path = temporary("preamble.h");
+    FILE *file = create_file(path);
+    fprintf(file, "#line 1 \"<command-line>\"\n%s", keywords);
+
+    const struct argument *packing = last_option(options, "-fpack-struct* -fno-pack-struct");
+    if (packing && after(packing->name, "-fpack")) {
+        const char *bytes = strchr(packing->name, '=');
+        fprintf(file, "#pragma pack(%s)\n", bytes ? bytes + 1 : "1");
+    }
+    for (size_t i = 0; i < options->count; i++)
+        if (options->arguments[i].role == ROLE_MACRO)
+            write_macro(file, &options->arguments[i]);
+    close_file(file, path);
+    return path;
+}
+
+/* gcc and clang read -imacros files first of all, which is too early here. Such a file holds only
+ * macros as a rule, so it can be included. */
+static void add_forced_files(struct list *command, const struct options *options, const char *name)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const struct argument *option = &options->arguments[i];
+        if (option->role == ROLE_FORCED_FILE && strcmp(option->name, name) == 0)
+            ADD(command, "-include", option->value);
+    }
+}
+
+void add_device_preprocessor_options(struct list *command, const struct unit *unit)
+{
+    if (unit->source->copy) /* standard input counts as a file in this folder */
+        ADD(command, "-iquote", ".");
+    add_arguments(command, unit->options, ROLE_SEARCH_PATH | ROLE_FILE_NAMES);
+    ADD(command, "-I", unit->tools->include_dir, "-include", write_preamble(unit->options));
+    add_forced_files(command, unit->options, "-imacros");
+    add_forced_files(command, unit->options, "-include");
+}
+
+const char *device_source(const struct unit *unit)
+{
+    if (!unit->source->copy)
+        return unit->source->name;
+
+    const char *path = temporary("stdin.c");
+    FILE *file = create_file(path);
+    fprintf(file, "#line 1 \"<stdin>\"\n%s", without_bom(read_file(unit->source->copy).data));
+    close_file(file, path);
+    return path;
+}
+
+bool has_short_enums(const struct unit *unit)
+{
+    const struct argument *option = last_option(unit->options, "-fshort-enums -fno-short-enums");
+    return option && !after(option->name, "-fno-");
+}

@@ -1,0 +1,102 @@
+/* Defines the gpushim__code_NAME that each kernel's descriptor points to, in a generated C file, so
+ * that <gpushim/detail/abi.h> alone knows its layout. Then merges the objects into one. */
+#include "unit.h"
+
+#include "temporary.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void write_string(FILE *file, const char *data, size_t size)
+{
+    fputc('"', file);
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)data[i];
+        if (isalnum(byte) || byte == ' ')
+            fputc(byte, file);
+        else
+            fprintf(file, "\\%03o", byte);
+        if (i % 1024 == 1023)
+            fputs("\"\n\"", file);
+    }
+    fputc('"', file);
+}
+
+static void write_variants(FILE *file, const struct kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        fprintf(file, "HIDDEN gpushim__entry %s;\n", kernel->variants[i].symbol);
+
+    fprintf(file, "static const struct gpushim__warp_code variants_of_%s[] = {\n", kernel->name);
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        const struct variant *variant = &kernel->variants[i];
+        fprintf(file,
+                "{.entry = %s, .lanes = %u, .layout = %u, .whole_block = %u, .stack_bytes = %u},\n",
+                variant->symbol, variant->lanes, variant->layout, variant->whole_block,
+                variant->stack_bytes);
+    }
+    fputs("};\n", file);
+}
+
+static void write_kernel(FILE *file, const struct unit *unit, const struct kernel *kernel)
+{
+    if (kernel->variant_count)
+        write_variants(file, kernel);
+
+    fprintf(file, "HIDDEN const struct gpushim__code gpushim__code_%s = {\n", kernel->name);
+    fprintf(file, ".stack_bytes = %u,\n", kernel->stack_bytes);
+    fprintf(file, ".static_shared_bytes = %u,\n", kernel->static_shared_bytes);
+    if (kernel->variant_count) {
+        fprintf(file, ".cpu = GPUSHIM__CPU_%s,\n",
+                unit->warp_needs_x86_64_v3 ? "X86_64_V3" : "ANY");
+        fprintf(file, ".warp_count = %zu,\n", kernel->variant_count);
+        fprintf(file, ".warp = variants_of_%s,\n", kernel->name);
+    }
+    if (kernel->no_warp_reason) {
+        fputs(".no_warp_reason = ", file);
+        write_string(file, kernel->no_warp_reason, strlen(kernel->no_warp_reason));
+        fputs(",\n", file);
+    }
+    if (kernel->in_image)
+        fputs(".image = gpushim__image,\n", file);
+    fputs("};\n", file);
+}
+
+static const char *write_glue(const struct unit *unit)
+{
+    const char *path = temporary("gpushim-glue.c");
+    FILE *file = create_file(path);
+    fputs("#include <gpushim/detail/abi.h>\n"
+          "#define HIDDEN __attribute__((visibility(\"hidden\")))\n",
+          file);
+    if (unit->image.data) { /* as a string it ends in a NUL, and is quick to compile */
+        fputs("static const char gpushim__image[] __attribute__((aligned(16))) =\n", file);
+        write_string(file, unit->image.data, unit->image.size);
+        fputs(";\n", file);
+    }
+    for (size_t i = 0; i < unit->kernel_count; i++)
+        write_kernel(file, unit, &unit->kernels[i]);
+    close_file(file, path);
+    return path;
+}
+
+const char *merge(const struct unit *unit)
+{
+    /* A linker's messages name the object, so it is called what the user's would be. */
+    const char *object = temporary(with_suffix(base_name(unit->source->name), ".o"));
+
+    struct list arguments = {0};
+    add_arguments(&arguments, unit->options, ROLE_MACHINE | ROLE_TOOLCHAIN);
+    ADD(&arguments, "-w", "-fPIC", "-fno-lto", "-fdata-sections", "-I", unit->tools->include_dir);
+    ADD(&arguments, "-r", "-nostdlib", "-Wl,--build-id=none", "-o", object);
+    ADD(&arguments, unit->host_object, write_glue(unit));
+    if (unit->warp_object)
+        add(&arguments, unit->warp_object);
+
+    struct job job = run_job(cc_command(unit->tools, arguments), NULL);
+    if (job.failure) {
+        fputs(job.output, stderr);
+        die("cannot merge the code for '%s': %s", unit->source->name, job.failure);
+    }
+    return object;
+}

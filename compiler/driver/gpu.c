@@ -1,0 +1,205 @@
+/* The fat binary, from nvcc.
+ *
+ * nvcc splits its arguments at commas and pastes them into shell commands, so none of the user's
+ * text goes there. It compiles an empty file, and the preprocessor that it starts gets the user's
+ * options from a response file, the last of which includes the source under its own name. */
+#include "unit.h"
+
+#include "response.h"
+#include "temporary.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The default: those of these that the toolkit knows. Machine code also runs on later cards of the
+ * same major version, and PTX on all later cards. The front end is most of nvcc's time, so it runs
+ * once for each row, for the row's first card, and that PTX is embedded too. */
+static const char *const common_cards[] = {"70 75 80 86", "90 100 120"};
+
+/* The numbers in --gpu-arch's list. "none" has none. */
+static struct list asked_cards(const char *list)
+{
+    struct list names = split(list, ", \t\r"), cards = {0};
+    if (names.count == 1 && strcasecmp(names.items[0], "none") == 0)
+        return cards;
+    if (!names.count)
+        add(&names, list);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!matches(name, "[sS][mM]_[1-9][0-9]*") || matches(name + 3, "*[!0-9af]* *[af]?*"))
+            die("--gpu-arch takes 'none' or names such as 'sm_80,sm_90', not '%s'", name);
+        add(&cards, name + 3);
+    }
+    return cards;
+}
+
+void check_gpu_archs(const struct options *options)
+{
+    if (options->gpu_archs)
+        asked_cards(options->gpu_archs);
+}
+
+/* What the toolkit can build, as patterns such as "sm_75 sm_80". */
+static const char *known_cards(const char *nvcc)
+{
+    static const char *known;
+    if (known)
+        return known;
+
+    struct list command = {0};
+    ADD(&command, nvcc, "--list-gpu-code");
+    struct job job = run_job(command, NULL);
+    if (job.failure) {
+        fputs(job.output, stderr);
+        die("%s; set GPUSHIM_NVCC to a working nvcc, or to 'none'", job.failure);
+    }
+    struct list names = split(job.output, " \r\n");
+    known = "";
+    for (size_t i = 0; i < names.count; i++)
+        known = text_of("%s%s%s", known, i ? " " : "", names.items[i]);
+    return known;
+}
+
+static void add_code(struct list *command, const char *front_end, const char *kind,
+                     const char *card)
+{
+    ADD(command, "-gencode", text_of("arch=compute_%s,code=%s_%s", front_end, kind, card));
+}
+
+static void add_common_cards(struct list *command, const char *known)
+{
+    for (size_t row = 0; row < COUNT(common_cards); row++) {
+        struct list cards = split(common_cards[row], " ");
+        const char *front_end = NULL;
+        for (size_t i = 0; i < cards.count; i++) {
+            if (!matches(text_of("sm_%s", cards.items[i]), known))
+                continue;
+            if (!front_end) {
+                front_end = cards.items[i];
+                add_code(command, front_end, "compute", front_end);
+            }
+            add_code(command, front_end, "sm", cards.items[i]);
+        }
+    }
+}
+
+static void add_asked_cards(struct list *command, struct list cards, const char *known)
+{
+    for (size_t i = 0; i < cards.count; i++) {
+        const char *card = cards.items[i];
+        /* nvcc does not list the forms with a suffix, such as sm_90a. */
+        if (!matches(text_of("sm_%lu", strtoul(card, NULL, 10)), known))
+            die("--gpu-arch: this nvcc cannot build for sm_%s, only for %s", card, known);
+        add_code(command, card, "compute", card);
+        add_code(command, card, "sm", card);
+    }
+}
+
+static void add_semantics(struct list *command, const struct unit *unit)
+{
+    if (unit->host.unsigned_char)
+        ADD(command, "-Xcompiler", "-funsigned-char", "-Xcicc", "--unsigned_chars");
+    else
+        ADD(command, "-Xcompiler", "-fsigned-char", "-Xcicc", "--signed_chars");
+    if (has_short_enums(unit))
+        ADD(command, "-Xcicc", "--short_enums");
+
+    const struct argument *contraction = last_option(unit->options, "-ffp-contract=*");
+    if (contraction && matches(contraction->name, "*=off"))
+        add(command, "-fmad=false");
+}
+
+static const char *preprocessor_options(const struct unit *unit)
+{
+    struct list options = {0};
+    /* An included file gets "./" before its name, which __FILE__ must not show. */
+    ADD(&options, "-include", "cuda_runtime.h", "-fmacro-prefix-map=./=");
+    add_device_preprocessor_options(&options, unit);
+    ADD(&options, "-include", device_source(unit));
+    return response_file(options);
+}
+
+struct job start_gpu(struct unit *unit)
+{
+    const char *nvcc = unit->tools->nvcc, *asked = unit->options->gpu_archs;
+    if (!nvcc || (asked && !asked_cards(asked).count))
+        return (struct job){.output = ""};
+
+    const char *empty = temporary("kernels.cu");
+    write_file(empty, (struct bytes){"", 0});
+    unit->image_file = temporary("kernels.fatbin");
+
+    struct list command = {0};
+    ADD(&command, nvcc, "-fatbin", "--no-compress", "--threads", "2", "-std=c++17", "-w");
+    /* Without this, a call to a function that lacks GPUSHIM_FN silently empties the kernel. */
+    ADD(&command, "-Werror", "cross-execution-space-call");
+    if (asked)
+        add_asked_cards(&command, asked_cards(asked), known_cards(nvcc));
+    else
+        add_common_cards(&command, known_cards(nvcc));
+    add_semantics(&command, unit);
+    ADD(&command, "-Xcompiler", preprocessor_options(unit), empty, "-o", unit->image_file);
+    return start_job(command, NULL);
+}
+
+void load_image(struct unit *unit)
+{
+    if (!unit->image_file)
+        return;
+    unit->image = read_file(unit->image_file);
+    for (size_t i = 0; i < unit->kernel_count; i++) {
+        const char *ptx = text_of(".entry gpushim_kernel_%s(", unit->kernels[i].name);
+        unit->kernels[i].in_image = memmem(unit->image.data, unit->image.size, ptx, strlen(ptx));
+    }
+}
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+/* "./FILE(LINE): TEXT" becomes "FILE:LINE: TEXT". Returns NULL for any other line. */
+static const char *front_end_error(const char *line)
+{
+    if (isspace((unsigned char)*line)) /* quoted source */
+        return NULL;
+    if (after(line, "./"))
+        line += 2;
+    for (const char *open = strchr(line, '('); open; open = strchr(open + 1, '(')) {
+        int digits = (int)strspn(open + 1, "0123456789");
+        const char *text = after(open + 1 + digits, "): ");
+        if (digits && text)
+            return text_of("%.*s:%.*s: %s", (int)(open - line), line, digits, open + 1, text);
+    }
+    return NULL;
+}
+
+/* ptxas names a temporary file, or at best a kernel. Returns NULL for any other line. */
+static const char *assembler_error(const struct unit *unit, const char *line)
+{
+    const char *text = strstr(line, " : ");
+    if (!after(line, "ptxas") || !text)
+        return NULL;
+
+    const char *place = unit->source->name;
+    for (size_t i = 0; i < unit->kernel_count; i++)
+        if (strstr(text, text_of("'gpushim_kernel_%s'", unit->kernels[i].name)))
+            place = unit->kernels[i].place;
+    return text_of("%s: error: ptxas: %s", place, text + 3);
+}
+
+const char *gpu_errors(const struct unit *unit, const struct job *nvcc)
+{
+    struct list lines = split(nvcc->output, "\r\n");
+    const char *errors = "";
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        if (matches(line, "*error*detected?in?the?compilation?of* ptxas*aborted?due?to?errors "
+                          "In?file?included?from?<command-line>*"))
+            continue;
+        const char *known = assembler_error(unit, line);
+        if (!known)
+            known = front_end_error(line);
+        errors = text_of("%s%s\n", errors, known ? known : line);
+    }
+    return errors;
+}

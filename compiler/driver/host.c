@@ -1,0 +1,128 @@
+/* The host compiler's part of a source with kernels. It writes a temporary object, so whatever cc
+ * would name after its output (dependencies, coverage notes) has to be named here. */
+#include "unit.h"
+
+#include "temporary.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct list host_arguments(const struct unit *unit, unsigned more_roles)
+{
+    struct list arguments = {0};
+    if (isatty(STDERR_FILENO) && getenv("TERM") && strcmp(getenv("TERM"), "dumb") != 0)
+        add(&arguments, "-fdiagnostics-color=always"); /* first, so that the user's choice wins */
+    add_arguments(&arguments, unit->options,
+                  ROLE_OTHER | ROLE_MACRO | ROLE_FORCED_FILE | ROLE_SEARCH_PATH | ROLE_FILE_NAMES |
+                      ROLE_MACHINE | ROLE_TOOLCHAIN | more_roles);
+    ADD(&arguments, "-I", unit->tools->include_dir, "-DGPUSHIM__CC", "-x", "c");
+    add_list(&arguments, unit->source->words);
+    return arguments;
+}
+
+const char *object_name(const struct unit *unit)
+{
+    if (unit->options->goal == GOAL_COMPILE && unit->options->output)
+        return unit->options->output;
+    return with_suffix(base_name(unit->source->name), ".o");
+}
+
+/* The target in the dependency file, as cc chooses it. */
+static const char *target_name(const struct unit *unit)
+{
+    return unit->options->output ? unit->options->output : object_name(unit);
+}
+
+/* What gcc names its other outputs after: the object, or else the program and the source. */
+static const char *side_file(const struct unit *unit, const char *suffix)
+{
+    const char *object = object_name(unit), *program = unit->options->output;
+    if (unit->options->goal == GOAL_LINK)
+        object = text_of("%s-%s", program ? program : "a", object);
+    return with_suffix(object, suffix);
+}
+
+static const char *absolute(const char *path)
+{
+    char *here = get_current_dir_name();
+    if (here && path[0] != '/')
+        path = text_of("%s/%s", here, path);
+    free(here);
+    return path;
+}
+
+/* The program writes, and -fprofile-use reads, counts under a name that is compiled in. */
+static void name_side_files(struct list *arguments, struct unit *unit)
+{
+    if (!last_option(unit->options, "--coverage -coverage -ftest-coverage -fprofile-* "
+                                    "-fbranch-probabilities -save-temps* --save-temps* -fdump-*"))
+        return;
+    if (!unit->host.clang) {
+        ADD(arguments, "-dumpbase", side_file(unit, ".c"), "-dumpbase-ext", ".c");
+        unit->host_frames = side_file(unit, ".su");
+        return;
+    }
+    if (last_option(unit->options, "--coverage -coverage -ftest-coverage"))
+        ADD(arguments, "-Xclang", text_of("-coverage-notes-file=%s", side_file(unit, ".gcno")));
+    if (last_option(unit->options, "--coverage -coverage -fprofile-arcs"))
+        ADD(arguments, "-Xclang",
+            text_of("-coverage-data-file=%s", absolute(side_file(unit, ".gcda"))));
+}
+
+struct job start_host(struct unit *unit)
+{
+    const struct options *options = unit->options;
+    unit->host_object = temporary("host.o");
+    unit->host_frames = with_suffix(unit->host_object, ".su");
+
+    struct list arguments = host_arguments(unit, ROLE_DEPENDENCIES | ROLE_SIDE_OUTPUT);
+    ADD(&arguments, "-c", "-o", unit->host_object);
+    /* Stacks are sized from real machine code, with a section for each function and variable. */
+    ADD(&arguments, "-fno-lto", "-ffunction-sections", "-fdata-sections", "-fstack-usage");
+    if (last_option(options, "-gsplit-dwarf*")) /* the .dwo file would be a temporary one */
+        add(&arguments, "-gno-split-dwarf");
+    if (unit->host.clang) /* the user's options may include the linker's */
+        add(&arguments, "-Qunused-arguments");
+    name_side_files(&arguments, unit);
+
+    if (last_option(options, "-MD -MMD")) {
+        unit->dependencies = temporary("host.d");
+        ADD(&arguments, "-MF", unit->dependencies);
+        if (!last_option(options, "-MT -MQ"))
+            ADD(&arguments, "-MQ", target_name(unit));
+    }
+    return start_job(cc_command(unit->tools, arguments), unit->source->copy);
+}
+
+bool finish_host(struct unit *unit, struct job *host)
+{
+    bool built = finish_job(host);
+    fputs(host->output, stderr);
+    if (host->status < 0)
+        die("%s", host->failure);
+
+    /* With -dumpbase, gcc has put the frames among the user's files. */
+    const char *frames = with_suffix(unit->host_object, ".su");
+    if (strcmp(unit->host_frames, frames) != 0) {
+        if (built)
+            write_file(frames, read_file(unit->host_frames));
+        remove(unit->host_frames);
+        unit->host_frames = frames;
+    }
+    return built;
+}
+
+void publish_side_files(const struct unit *unit)
+{
+    if (last_option(unit->options, "-fstack-usage"))
+        publish(unit->host_frames, side_file(unit, ".su"));
+    if (!unit->dependencies)
+        return;
+
+    const struct argument *file = last_option(unit->options, "-MF");
+    if (file && strcmp(file->value, "-") == 0)
+        fputs(read_file(unit->dependencies).data, stdout);
+    else
+        publish(unit->dependencies, file ? file->value : with_suffix(target_name(unit), ".d"));
+}

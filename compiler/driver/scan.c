@@ -1,0 +1,110 @@
+/* Which kernels does a source define? Under GPUSHIM__CC each GPUSHIM_KERNEL refers to
+ * gpushim__code_NAME, so the preprocessor's output tells, whatever macros and #ifs led there. */
+#include "unit.h"
+
+#include "temporary.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct place {
+    const char *file; /* in the text: what follows a line marker's opening quote */
+    unsigned long line;
+};
+
+static bool in_identifier(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '\\' || (c & 0x80);
+}
+
+/* Undoes a line marker's escapes. */
+static const char *file_name(const char *quoted)
+{
+    char *name = allocate(strcspn(quoted, "\n") + 1, 1), *out = name;
+    while (*quoted && *quoted != '"' && *quoted != '\n') {
+        if (*quoted == '\\' && strspn(++quoted, "01234567") >= 3) {
+            *out++ = (char)strtoul(copy_text(quoted, 3), NULL, 8);
+            quoted += 3;
+        } else if (*quoted) {
+            *out++ = *quoted++;
+        }
+    }
+    return name;
+}
+
+struct kernel *find_kernel(const struct unit *unit, const char *name)
+{
+    for (size_t i = 0; i < unit->kernel_count; i++)
+        if (strcmp(unit->kernels[i].name, name) == 0)
+            return &unit->kernels[i];
+    return NULL;
+}
+
+static void add_kernel(struct unit *unit, const char *name, struct place place)
+{
+    if (find_kernel(unit, name))
+        return;
+    unit->kernels = grow(unit->kernels, unit->kernel_count, sizeof *unit->kernels);
+    unit->kernels[unit->kernel_count++] = (struct kernel){
+        .name = name,
+        .place = text_of("%s:%lu", file_name(place.file), place.line),
+    };
+}
+
+static void scan_code(struct unit *unit, const char *at, const char *end, struct place place)
+{
+    while (at < end) {
+        if (*at == '"' || *at == '\'') {
+            char quote = *at++;
+            while (at < end && *at != quote)
+                at += *at == '\\' && at + 1 < end ? 2 : 1;
+            at += at < end;
+        } else if (in_identifier(*at)) {
+            const char *name = after(at, "gpushim__code_");
+            bool number = isdigit((unsigned char)*at); /* in which C23 allows a ' */
+            while (in_identifier(*at) || (number && *at == '\''))
+                at++;
+            if (name && name < at)
+                add_kernel(unit, copy_text(name, (size_t)(at - name)), place);
+        } else {
+            at++;
+        }
+    }
+}
+
+static void scan_definition(struct unit *unit, const char *macro)
+{
+    unit->host.clang |= after(macro, "__clang__ ") != NULL;
+    unit->host.x86_64 |= after(macro, "__x86_64__ ") != NULL;
+    unit->host.avx2 |= after(macro, "__AVX2__ ") != NULL;
+    unit->host.unsigned_char |= after(macro, "__CHAR_UNSIGNED__ ") != NULL;
+}
+
+void scan(struct unit *unit)
+{
+    const char *preprocessed = temporary("source.i");
+    struct list arguments = host_arguments(unit, 0);
+    ADD(&arguments, "-E", "-dD", "-w", "-o", preprocessed);
+    if (run_job(cc_command(unit->tools, arguments), unit->source->copy).failure)
+        return;
+
+    struct bytes text = read_file(preprocessed);
+    struct place place = {.file = "", .line = 1};
+    for (const char *line = text.data, *end; line < text.data + text.size; line = end + 1) {
+        end = strchrnul(line, '\n');
+        if (after(line, "# ") && isdigit((unsigned char)line[2])) {
+            char *rest;
+            place.line = strtoul(line + 2, &rest, 10);
+            if (after(rest, " \""))
+                place.file = rest + 2;
+            continue;
+        }
+        if (after(line, "#define "))
+            scan_definition(unit, after(line, "#define "));
+        else if (*line != '#')
+            scan_code(unit, line, end, place);
+        place.line++;
+    }
+    remove(preprocessed);
+}

@@ -1,0 +1,82 @@
+#include "temporary.h"
+
+#include "support.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *folder;
+static const char *unpublished; /* beside its destination, and not yet renamed */
+
+const char *temporary_folder(void)
+{
+    if (folder)
+        return folder;
+
+    const char *parent = getenv("TMPDIR");
+    if (!parent || !matches(parent, "/*") || matches(parent, "*[!A-Za-z0-9_./+-]*") ||
+        access(parent, W_OK | X_OK) != 0)
+        parent = "/tmp";
+    folder = mkdtemp(text_of("%s/gpushim-cc.XXXXXX", parent));
+    if (!folder)
+        die("cannot make a temporary folder in '%s': %s", parent, strerror(errno));
+    return folder;
+}
+
+const char *temporary(const char *name)
+{
+    static unsigned serial;
+    const char *subfolder = text_of("%s/%u", temporary_folder(), serial++);
+    if (mkdir(subfolder, 0700) != 0)
+        die("cannot make '%s': %s", subfolder, strerror(errno));
+    return text_of("%s/%s", subfolder, name);
+}
+
+void publish(const char *finished, const char *path)
+{
+    struct bytes contents = read_file(finished);
+
+    /* A rename would replace /dev/null, or the link /dev/stdout, and not write to it. */
+    struct stat info;
+    if (matches(path, "/dev/std* /dev/fd/* /proc/*") ||
+        (stat(path, &info) == 0 && !S_ISREG(info.st_mode))) {
+        write_file(path, contents);
+        return;
+    }
+
+    char *beside = text_of("%.*s.gpushim-cc.XXXXXX", (int)(base_name(path) - path), path);
+    int descriptor = mkstemp(beside);
+    if (descriptor < 0)
+        die("cannot write '%s': %s", path, strerror(errno));
+    unpublished = beside;
+
+    mode_t mask = umask(0);
+    umask(mask);
+    fchmod(descriptor, 0666 & ~mask);
+    close(descriptor);
+    write_file(beside, contents);
+    if (rename(beside, path) != 0)
+        die("cannot write '%s': %s", path, strerror(errno));
+    unpublished = NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void remove_temporaries(void)
+{
+    if (unpublished)
+        unlink(unpublished);
+    if (folder)
+        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}

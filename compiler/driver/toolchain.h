@@ -1,0 +1,24 @@
+/* Where our own files and the three compilers are. */
+#ifndef GPUSHIM_DRIVER_TOOLCHAIN_H
+#define GPUSHIM_DRIVER_TOOLCHAIN_H
+
+#include "process.h"
+
+struct toolchain {
+    struct list cc; /* the host's compiler; it may be several words, as in "ccache gcc" */
+    const char *include_dir;
+    const char *library_dir;
+
+    /* Each is NULL if it is absent. */
+    const char *nvcc;
+    const char *clang;
+    const char *warp_helper;
+    const char *warp_prelude;
+};
+
+struct toolchain find_toolchain(void);
+
+/* The host's compiler with these arguments. */
+struct list cc_command(const struct toolchain *tools, struct list arguments);
+
+#endif

@@ -1,0 +1,105 @@
+/* Three compilers read the same source, and would each report the same mistake. The user hears from
+ * the host's; and only if that is content, from one of the others, and then only errors. */
+#include "unit.h"
+
+#include "stack.h"
+#include "temporary.h"
+
+#include <gpushim/detail/abi.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What frames hold that a GPU's local memory does not: return addresses, saved registers, copies of
+ * arguments. A sanitizer also pads each array. */
+enum { CALL_OVERHEAD = 4096, SANITIZER_OVERHEAD = GPUSHIM__MAX_STACK_BYTES / 8 };
+
+static bool size_thread_stacks(const struct unit *unit)
+{
+    uint64_t limit = GPUSHIM__MAX_STACK_BYTES;
+    limit += last_option(unit->options, "-fsanitize=*") ? SANITIZER_OVERHEAD : CALL_OVERHEAD;
+
+    struct call_graph *graph = read_call_graph(unit->host_object, unit->host_frames);
+    bool all_fit = true;
+    for (size_t i = 0; i < unit->kernel_count; i++) {
+        struct kernel *kernel = &unit->kernels[i];
+        struct stack_need need = measure_stack(graph, text_of("gpushim__entry_%s", kernel->name));
+        kernel->stack_bytes = stack_bytes(need, 1);
+        if (need.bytes <= limit)
+            continue;
+        fprintf(stderr,
+                "%s: error: kernel '%s' needs %" PRIu64 " bytes of local memory a thread, but the "
+                "limit is %d (512 KB)\n",
+                kernel->place, kernel->name, need.bytes, GPUSHIM__MAX_STACK_BYTES);
+        all_fit = false;
+    }
+    return all_fit;
+}
+
+/* `errors` are `job`'s, from compiling the source as CUDA C++. */
+static void report_device_errors(const struct unit *unit, const struct job *job, const char *errors)
+{
+    fputs(errors, stderr);
+    if (job->status < 0 || !*errors)
+        die("%s", job->failure);
+    if (after(job->output, "nvcc fatal"))
+        fputs("gpushim-cc: note: --gpu-arch=none builds without nvcc\n", stderr);
+    else if (!after(job->output, "ptxas"))
+        fprintf(stderr,
+                "%s: note: kernel code is the common subset of C and CUDA C++: fence host code "
+                "with #if GPUSHIM_HOST, and mark what kernels call with GPUSHIM_FN\n",
+                unit->source->name);
+}
+
+/* The line of a tool's output that best says what went wrong, in brackets; or "". */
+static const char *gist(const char *output)
+{
+    struct list lines = split(output, "\r\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (strcasestr(lines.items[i], "error"))
+            return text_of(" (%s)", lines.items[i]);
+    return lines.count ? text_of(" (%s)", lines.items[0]) : "";
+}
+
+static void go_on_without_warp_code(struct unit *unit, const struct job *failed)
+{
+    fprintf(stderr, "%s: warning: no warp code, so the emulator will use its thread engine: %s%s\n",
+            unit->source->name, failed->failure, gist(failed->output));
+    give_up_warp_code(unit, "the warp compiler failed on its source file");
+}
+
+const char *build_unit(struct unit *unit)
+{
+    /* A compiler that we kill cannot remove its own temporary files. */
+    setenv("TMPDIR", temporary_folder(), 1);
+
+    struct job host = start_host(unit);
+    struct job gpu = start_gpu(unit);
+    struct job warp = {0};
+    enum warp_outcome outcome = build_warp_code(unit, &warp);
+
+    if (!finish_host(unit, &host) || !size_thread_stacks(unit)) {
+        cancel_job(&gpu);
+        return NULL;
+    }
+    bool gpu_failed = !finish_job(&gpu);
+
+    /* What the host's compiler and nvcc both accept is a valid kernel, whatever clang says. */
+    bool nvcc_accepts = unit->image_file && !gpu_failed;
+    if (outcome == WARP_REFUSED || (outcome == WARP_NOT_CUDA && !nvcc_accepts)) {
+        report_device_errors(unit, &warp, warp.output);
+        return NULL;
+    }
+    if (gpu_failed) {
+        report_device_errors(unit, &gpu, gpu_errors(unit, &gpu));
+        return NULL;
+    }
+    if (outcome != WARP_DONE)
+        go_on_without_warp_code(unit, &warp);
+
+    load_image(unit);
+    const char *object = merge(unit);
+    publish_side_files(unit);
+    return object;
+}

@@ -1,0 +1,118 @@
+/* A C source with kernels, on its way to one object:
+ *
+ *   scan.c    preprocesses it, to find the kernels
+ *   host.c    builds the host code and the thread engine's
+ *   gpu.c     builds the fat binary, meanwhile
+ *   warp.c    builds the warp engine's code, meanwhile
+ *   glue.c    describes all that to the library, and merges it
+ *
+ * unit.c runs these steps, and decides whose complaints the user sees. */
+#ifndef GPUSHIM_DRIVER_UNIT_H
+#define GPUSHIM_DRIVER_UNIT_H
+
+#include "options.h"
+#include "toolchain.h"
+
+#include <stdint.h>
+
+/* One entry of warp code. */
+struct variant {
+    const char *symbol;
+    unsigned lanes, layout, whole_block;
+    uint32_t stack_bytes;
+};
+
+struct kernel {
+    const char *name;
+    const char *place; /* "FILE:LINE" */
+    uint32_t stack_bytes;
+    uint32_t static_shared_bytes;
+    struct variant *variants;
+    size_t variant_count;
+    const char *no_warp_reason;
+    bool in_image;
+};
+
+struct unit {
+    const struct toolchain *tools;
+    const struct options *options;
+    const struct argument *source;
+
+    struct kernel *kernels;
+    size_t kernel_count;
+
+    /* What the host compiler's predefined macros say, under the user's options. */
+    struct {
+        bool clang, x86_64, avx2, unsigned_char;
+    } host;
+
+    const char *host_object;
+    const char *host_frames;   /* its .su file */
+    const char *dependencies;  /* or NULL */
+    const char *warp_object;   /* or NULL */
+    bool warp_needs_x86_64_v3; /* although the host code may not */
+    const char *image_file;    /* or NULL */
+    struct bytes image;
+};
+
+/* ---- scan.c ---- */
+
+/* Finds the kernels. A source that does not preprocess has none: cc will say what is wrong. */
+void scan(struct unit *unit);
+struct kernel *find_kernel(const struct unit *unit, const char *name);
+
+/* ---- host.c ---- */
+
+/* cc's arguments for the source, as the scan and the compilation must agree on them. */
+struct list host_arguments(const struct unit *unit, unsigned more_roles);
+struct job start_host(struct unit *unit);
+
+/* Shows the compiler's diagnostics, and returns whether it succeeded. */
+bool finish_host(struct unit *unit, struct job *host);
+
+/* Where cc -c would put the object. */
+const char *object_name(const struct unit *unit);
+void publish_side_files(const struct unit *unit);
+
+/* ---- device.c ---- */
+
+/* The user's preprocessor options, for a C++ compiler that has already read CUDA's headers. */
+void add_device_preprocessor_options(struct list *command, const struct unit *unit);
+const char *device_source(const struct unit *unit);
+bool has_short_enums(const struct unit *unit);
+
+/* ---- gpu.c ---- */
+
+void check_gpu_archs(const struct options *options);
+
+/* If there is to be no GPU code, the job does nothing and succeeds. */
+struct job start_gpu(struct unit *unit);
+void load_image(struct unit *unit);
+
+/* nvcc's errors, in the form that other compilers give them. */
+const char *gpu_errors(const struct unit *unit, const struct job *nvcc);
+
+/* ---- warp.c ---- */
+
+enum warp_outcome {
+    WARP_DONE,     /* each kernel has its code, or a reason why not */
+    WARP_NOT_CUDA, /* clang does not accept the source */
+    WARP_REFUSED,  /* the helper has found a fault in the program */
+    WARP_BROKEN    /* a tool has failed */
+};
+
+/* `last` receives the last job that it ran. */
+enum warp_outcome build_warp_code(struct unit *unit, struct job *last);
+void give_up_warp_code(struct unit *unit, const char *reason);
+
+/* ---- glue.c ---- */
+
+/* Returns the one object, which is a temporary file. */
+const char *merge(const struct unit *unit);
+
+/* ---- unit.c ---- */
+
+/* Returns a temporary object, or NULL once it has printed errors. */
+const char *build_unit(struct unit *unit);
+
+#endif

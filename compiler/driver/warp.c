@@ -1,0 +1,221 @@
+/* Warp code, in three steps: clang's CUDA front end turns the source into LLVM IR, gpushim-warp
+ * retargets and vectorises that, and clang's back end turns the result into an object.
+ *
+ * gpushim-warp describes its work in a manifest, whose lines are
+ *     kernel NAME STATIC_SHARED_BYTES
+ *     variant SYMBOL LANES LAYOUT WHOLE_BLOCK     of the kernel above; best first
+ *     no-warp REASON                              why some or all of its shapes have no variant */
+#include "unit.h"
+
+#include "stack.h"
+#include "temporary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* clang-format off */
+static const char *const front_end_flags[] = {
+    "-x", "cuda", "--cuda-device-only", "--cuda-gpu-arch=sm_75", "-std=gnu++17",
+    "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "-nostdinc++",
+    "-c", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes",
+    "-gline-tables-only", "--cuda-noopt-device-debug",
+    "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-float-cast-overflow",
+    "-fno-builtin-printf", "-Xclang", "-fcuda-allow-variadic-functions",
+    "-Wno-c++11-narrowing", "-Wno-register", "-w",
+};
+
+static const char *const back_end_flags[] = {
+    "-c", "-O2", "-fPIC", "-fno-vectorize", "-fno-slp-vectorize",
+    "-ffunction-sections", "-fdata-sections", "-fstack-usage", "-fno-addrsig",
+    "-Wno-override-module",
+};
+/* clang-format on */
+
+/* The user's options that change what the source means, or where its headers are. */
+static const char semantic_options[] =
+    "-fwrapv -fno-wrapv -fstrict-overflow -fno-strict-overflow -fstrict-aliasing "
+    "-fno-strict-aliasing -fshort-enums -fno-short-enums -fshort-wchar -fno-short-wchar "
+    "-ffp-contract=* -fno-delete-null-pointer-checks -fdebug-prefix-map=* --sysroot -isysroot";
+
+static void add_options(struct list *command, const struct options *options, const char *patterns)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const struct argument *option = &options->arguments[i];
+        if (option->role != ROLE_INPUT && matches(option->name, patterns))
+            add_list(command, option->words);
+    }
+}
+
+static const char *host_triple(const struct unit *unit)
+{
+    static const char *triple;
+    if (triple)
+        return triple;
+
+    struct list arguments = {0};
+    add_arguments(&arguments, unit->options, ROLE_TOOLCHAIN);
+    ADD(&arguments, "-w", "-dumpmachine");
+    struct job job = run_job(cc_command(unit->tools, arguments), NULL);
+    if (job.failure)
+        die("cannot learn the host compiler's target from -dumpmachine: %s", job.failure);
+    triple = copy_text(job.output, strcspn(job.output, "\r\n"));
+    return triple;
+}
+
+static bool has_own_cpu(const struct unit *unit)
+{
+    return last_option(unit->options, "-march=* -mcpu=*");
+}
+
+static bool wants_debug_info(const struct options *options)
+{
+    const struct argument *level = last_option(
+        options, "-g -g[0-3] -ggdb* -gdwarf -gdwarf-[2-5] -gline-tables-only -gmlt --debug");
+    return level && !matches(level->name, "*0");
+}
+
+static struct list front_end(const struct unit *unit, const char *output)
+{
+    struct list command = {0};
+    ADD(&command, unit->tools->clang, text_of("--target=%s", host_triple(unit)));
+    add_all(&command, front_end_flags, COUNT(front_end_flags));
+    add(&command, unit->host.unsigned_char ? "-funsigned-char" : "-fsigned-char");
+    add_options(&command, unit->options, semantic_options);
+    ADD(&command, "-include", unit->tools->warp_prelude);
+    add_device_preprocessor_options(&command, unit);
+    ADD(&command, device_source(unit), "-o", output);
+    return within_limits(command, 1);
+}
+
+static struct list helper(const struct unit *unit, const char *input, const char *output,
+                          const char *manifest)
+{
+    struct list command = {0};
+    bool avx2 = unit->warp_needs_x86_64_v3 || (has_own_cpu(unit) && unit->host.avx2);
+    ADD(&command, unit->tools->warp_helper, input, output, manifest, host_triple(unit),
+        avx2 ? "256" : "128", wants_debug_info(unit->options) ? "1" : "0");
+    return command;
+}
+
+static struct list back_end(const struct unit *unit, const char *input, const char *output)
+{
+    struct list command = {0};
+    ADD(&command, unit->tools->clang, text_of("--target=%s", host_triple(unit)));
+    add_all(&command, back_end_flags, COUNT(back_end_flags));
+    if (has_own_cpu(unit))
+        add_arguments(&command, unit->options, ROLE_MACHINE);
+    else if (unit->warp_needs_x86_64_v3)
+        add(&command, "-march=x86-64-v3");
+    add_options(&command, unit->options, "-ffp-contract=*");
+    ADD(&command, input, "-o", output);
+    return command;
+}
+
+/* ---- The manifest ---------------------------------------------------------------------------- */
+
+static uint32_t number(const char *text)
+{
+    return (uint32_t)strtoul(text, NULL, 10);
+}
+
+/* Returns whether any kernel has a variant. */
+static bool read_manifest(struct unit *unit, const char *path)
+{
+    give_up_warp_code(unit, "it is defined only for the host, as under #if GPUSHIM_HOST");
+
+    struct kernel unknown = {0}; /* stands for any that the host does not have */
+    struct kernel *kernel = &unknown;
+    bool any = false;
+    struct list lines = split(read_file(path).data, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        struct list words = split(line, " ");
+        if (after(line, "kernel ") && words.count == 3) {
+            kernel = find_kernel(unit, words.items[1]);
+            kernel = kernel ? kernel : &unknown;
+            kernel->static_shared_bytes = number(words.items[2]);
+            kernel->no_warp_reason = NULL;
+        } else if (after(line, "variant ") && words.count == 5) {
+            kernel->variants =
+                grow(kernel->variants, kernel->variant_count, sizeof *kernel->variants);
+            kernel->variants[kernel->variant_count++] = (struct variant){
+                .symbol = words.items[1],
+                .lanes = number(words.items[2]),
+                .layout = number(words.items[3]),
+                .whole_block = number(words.items[4]),
+            };
+            any |= kernel != &unknown;
+        } else if (after(line, "no-warp ")) {
+            kernel->no_warp_reason = after(line, "no-warp ");
+        } else {
+            die("'%s' is not of this version: it wrote '%s'", unit->tools->warp_helper, line);
+        }
+    }
+    return any;
+}
+
+/* ---- The pipeline ---------------------------------------------------------------------------- */
+
+void give_up_warp_code(struct unit *unit, const char *reason)
+{
+    for (size_t i = 0; i < unit->kernel_count; i++) {
+        unit->kernels[i].variants = NULL;
+        unit->kernels[i].variant_count = 0;
+        unit->kernels[i].no_warp_reason = reason;
+    }
+}
+
+static const char *why_none(const struct unit *unit)
+{
+    if (unit->options->no_warp)
+        return "it was built with --no-warp";
+    if (!unit->tools->clang)
+        return "the gpushim-cc that built it did not have LLVM and its clang";
+    if (!unit->tools->warp_helper || !unit->tools->warp_prelude)
+        return "the gpushim-cc that built it was installed without gpushim-warp or its prelude";
+    return NULL;
+}
+
+static void size_stacks(const struct unit *unit)
+{
+    struct call_graph *graph =
+        read_call_graph(unit->warp_object, with_suffix(unit->warp_object, ".su"));
+    for (size_t i = 0; i < unit->kernel_count; i++) {
+        for (size_t j = 0; j < unit->kernels[i].variant_count; j++) {
+            struct variant *variant = &unit->kernels[i].variants[j];
+            variant->stack_bytes =
+                stack_bytes(measure_stack(graph, variant->symbol), variant->lanes);
+        }
+    }
+}
+
+enum warp_outcome build_warp_code(struct unit *unit, struct job *last)
+{
+    if (why_none(unit)) {
+        give_up_warp_code(unit, why_none(unit));
+        return WARP_DONE;
+    }
+    unit->warp_needs_x86_64_v3 = unit->host.x86_64 && !has_own_cpu(unit);
+
+    const char *device_ir = temporary("device.bc");
+    *last = run_job(front_end(unit, device_ir), NULL);
+    if (last->failure) /* clang also exits with 1 when a part of it crashes */
+        return last->status == 1 && !strstr(last->output, "PLEASE submit a bug report")
+                   ? WARP_NOT_CUDA
+                   : WARP_BROKEN;
+
+    const char *warp_ir = temporary("warp.bc"), *manifest = temporary("manifest");
+    *last = run_job(helper(unit, device_ir, warp_ir, manifest), NULL);
+    if (last->failure)
+        return last->status == 1 && strstr(last->output, ": error: ") ? WARP_REFUSED : WARP_BROKEN;
+    if (!read_manifest(unit, manifest))
+        return WARP_DONE;
+
+    const char *object = temporary("warp.o");
+    *last = run_job(back_end(unit, warp_ir, object), NULL);
+    if (last->failure)
+        return WARP_BROKEN;
+    unit->warp_object = object;
+    size_stacks(unit);
+    return WARP_DONE;
+}
