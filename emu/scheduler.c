@@ -125,26 +125,31 @@ static void run_unit(struct gpushim__fiber *self)
         gpushim__recheck_warp(runner, warp);
 }
 
-/* An idle fiber is suspended in here, so that using it again takes only a switch. */
-static _Noreturn void fiber_main(void *fiber)
+/* An idle fiber is suspended at the end of this, so that using it again takes only a switch. It may
+ * then be on another pthread. Inlined into a loop, this would go on using the first one's
+ * gpushim__self, whose address a compiler takes to be constant. */
+__attribute__((noinline)) static void work_until_idle(struct gpushim__fiber *self)
 {
-    struct gpushim__fiber *self = fiber;
     struct gpushim__runner *runner = self->runner;
-    for (;;) {
+    do {
         while (runner->started < runner->job->plan.units)
             run_unit(self);
-        if (runner->live == 0 && begin_block(runner))
-            continue;
+    } while (runner->live == 0 && begin_block(runner));
 
-        self->next = runner->idle;
-        runner->idle = self;
-        if (runner->live == 0)
-            gpushim__switch(&self->context, runner->caller);
-        else if (runner->ready.first)
-            switch_to(&self->context, pop(&runner->ready));
-        else
-            gpushim__fault_stuck(runner);
-    }
+    self->next = runner->idle;
+    runner->idle = self;
+    if (runner->live == 0)
+        gpushim__switch(&self->context, runner->caller);
+    else if (runner->ready.first)
+        switch_to(&self->context, pop(&runner->ready));
+    else
+        gpushim__fault_stuck(runner);
+}
+
+static _Noreturn void fiber_main(void *fiber)
+{
+    for (;;)
+        work_until_idle(fiber);
 }
 
 /* ---- Fibers ---------------------------------------------------------------------------------- */
