@@ -163,16 +163,16 @@ gpushim__assert_fail(const char *assertion, const char *file, unsigned line, con
 /* clang-format off */
 #ifdef __cplusplus
 #define GPUSHIM__TYPED(name, tag) name
-#define GPUSHIM__FOR_INTEGER(name, value) name
 #define GPUSHIM__FOR_NUMBER(name, value) name
 #else
 #define GPUSHIM__TYPED(name, tag) name##_##tag
-#define GPUSHIM__INTEGER_CASES(name)                                                               \
-    int: name##_i, unsigned: name##_u, long: name##_l, unsigned long: name##_ul,                   \
-    long long: name##_ll, unsigned long long: name##_ull
-#define GPUSHIM__FOR_INTEGER(name, value) _Generic(value, GPUSHIM__INTEGER_CASES(name))
+/* Picked through a pointer, so that `const` is kept and refused, as it is in C++. */
 #define GPUSHIM__FOR_NUMBER(name, value)                                                           \
-    _Generic(value, GPUSHIM__INTEGER_CASES(name), float: name##_f, double: name##_d)
+    _Generic((volatile __typeof__(value) *)0,                                                      \
+        volatile int *: name##_i, volatile unsigned *: name##_u,                                   \
+        volatile long *: name##_l, volatile unsigned long *: name##_ul,                            \
+        volatile long long *: name##_ll, volatile unsigned long long *: name##_ull,                \
+        volatile float *: name##_f, volatile double *: name##_d)
 #endif
 
 #define GPUSHIM__OPS(type, tag, width, number)                                                     \
@@ -201,7 +201,9 @@ GPUSHIM__OPS(float, f, 32, GPUSHIM__REAL)
 GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
 
 #define GPUSHIM__ON_NUMBER(op, p, v) GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(op, p, 0, v)
-#define GPUSHIM__ON_INTEGER(op, p, v) GPUSHIM__FOR_INTEGER(gpushim__update, *(p))(op, p, 0, v)
+/* Only an integer has a complement. */
+#define GPUSHIM__ON_INTEGER(op, p, v)                                                              \
+    ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, v))
 #define GPUSHIM__SHUFFLE(op, mask, v, operand)                                                     \
     GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, v, (uint32_t)(operand), GPUSHIM__SITE)
 #define GPUSHIM__VOTE(op, mask, p) gpushim__vote(op, mask, p, GPUSHIM__SITE)
