@@ -1,0 +1,207 @@
+/* Threads that wait for each other through memory. CUDA promises that all threads of a started
+ * block make progress, but not that a block starts, so a block waits only for one that has begun.
+ */
+#include "conformance.h"
+
+GPUSHIM_FN void add_under_lock(unsigned *lock, volatile unsigned *total, unsigned amount)
+{
+    while (gpushim_atomic_cas(lock, 0u, 1u) != 0) {
+    }
+    gpushim_fence();
+    unsigned before = *total;
+    gpushim_yield(); /* the others must find the lock taken */
+    *total = before + amount;
+    gpushim_fence();
+    gpushim_atomic_exch(lock, 0u);
+}
+
+/* Every `spacing`th thread takes the lock. */
+GPUSHIM_KERNEL(lock_global, (unsigned, spacing), (unsigned *, lock), (unsigned *, total))
+{
+    if (thread_rank() % spacing == 0)
+        add_under_lock(lock, total, global_rank() + 1);
+}
+
+GPUSHIM_KERNEL(lock_shared, (unsigned *, totals))
+{
+    GPUSHIM_SHARED(unsigned, lock, [1]);
+    GPUSHIM_SHARED(unsigned, total, [1]);
+    if (thread_rank() == 0)
+        *lock = *total = 0;
+    gpushim_sync_threads();
+    add_under_lock(lock, total, thread_rank() + 1);
+    gpushim_sync_threads();
+    totals[global_rank()] = *total;
+}
+
+/* Every `spacing`th thread waits its turn, last first: the opposite of any likely schedule. */
+#define RELAY(name, wait_while_not_mine)                                                           \
+    GPUSHIM_KERNEL(name, (unsigned, spacing), (unsigned *, turns), (unsigned *, order))            \
+    {                                                                                              \
+        volatile unsigned *turn = &turns[block_rank()];                                            \
+        unsigned runners = block_size() / spacing, mine = runners - 1 - thread_rank() / spacing;   \
+        if (thread_rank() % spacing != 0)                                                          \
+            return;                                                                                \
+        wait_while_not_mine;                                                                       \
+        gpushim_fence();                                                                           \
+        volatile unsigned *place = &order[block_rank() * runners + mine];                          \
+        *place = (mine > 0 ? place[-1] : 0) + thread_rank() + 1;                                   \
+        gpushim_fence();                                                                           \
+        *turn = mine + 1;                                                                          \
+    }
+RELAY(relay_by_yield, while (*turn != mine) gpushim_yield())
+RELAY(relay_by_fence, while (*turn != mine) gpushim_fence())
+RELAY(relay_by_atomic, while (gpushim_atomic_add(&turns[block_rank()], 0u) != mine) continue)
+
+/* The first warp waits for the last, while those between wait at a barrier for both. */
+GPUSHIM_KERNEL(wait_beside_barrier, (unsigned *, flag), (unsigned *, out))
+{
+    GPUSHIM_SHARED(unsigned, seen, [1]);
+    if (thread_rank() == 0) {
+        while (gpushim_atomic_or(flag, 0u) == 0) {
+        }
+        *seen = gpushim_atomic_or(flag, 0u);
+    }
+    if (thread_rank() == block_size() - 1)
+        gpushim_atomic_exch(flag, 42u);
+    gpushim_sync_threads();
+    out[thread_rank()] = *seen;
+}
+
+/* Blocks take numbers as they start, and each waits for the sum of the one before. */
+GPUSHIM_KERNEL(chain_blocks, (unsigned *, tickets), (unsigned *, ready), (unsigned *, sums))
+{
+    if (thread_rank() != block_size() - 1)
+        return;
+    unsigned mine = gpushim_atomic_add(tickets, 1u), before = 0;
+    if (mine > 0) {
+        while (!((volatile unsigned *)ready)[mine - 1])
+            gpushim_yield();
+        gpushim_fence();
+        before = ((volatile unsigned *)sums)[mine - 1];
+    }
+    sums[mine] = before + mine;
+    gpushim_fence();
+    gpushim_atomic_exch(&ready[mine], 1u);
+}
+
+/* Nobody waits here: the block that finishes last adds up what the others published. */
+GPUSHIM_KERNEL(last_block_sums, (unsigned *, parts), (unsigned *, finished), (unsigned *, total))
+{
+    GPUSHIM_SHARED(int, is_last, [1]);
+    unsigned blocks = gpushim_grid_dim().x;
+    if (thread_rank() == 0) {
+        parts[block_rank()] = block_rank() + 1;
+        gpushim_fence();
+        *is_last = gpushim_atomic_inc(finished, blocks - 1) == blocks - 1;
+        gpushim_fence();
+    }
+    gpushim_sync_threads();
+    if (*is_last)
+        for (unsigned i = thread_rank(); i < blocks; i += block_size())
+            gpushim_atomic_add(total, ((volatile unsigned *)parts)[i]);
+}
+
+#if GPUSHIM_HOST
+
+#define RAN(kernel, ...)                                                                           \
+    ran_without_warp_code(gpushim_launch(kernel, stream, __VA_ARGS__), #kernel, "wait")
+
+static const struct {
+    const char *name;
+    unsigned blocks, size, spacing;
+} crowds[] = {
+    {"within a warp", 1, 32, 1},
+    {"between warps", 1, 256, 32},
+    {"within and between warps", 1, 75, 1},
+    {"in many blocks", 12, 64, 16},
+};
+
+START_TEST(a_spin_lock_in_global_memory_is_always_released)
+{
+    for (unsigned row = 0; row < COUNT(crowds); row++) {
+        in_row("%s", crowds[row].name);
+        unsigned blocks = crowds[row].blocks, size = crowds[row].size,
+                 spacing = crowds[row].spacing;
+        unsigned *lock = managed(sizeof *lock), *total = managed(sizeof *total), want = 0;
+        for (unsigned i = 0; i < blocks * size; i += spacing)
+            want += i + 1;
+        if (RAN(lock_global, BLOCKS(blocks, size), spacing, lock, total))
+            EXPECT_EACH(i, 1, *total, want);
+    }
+}
+END_TEST
+
+START_TEST(a_spin_lock_in_shared_memory_is_always_released)
+{
+    unsigned *totals = managed(3 * 70 * sizeof *totals);
+    if (RAN(lock_shared, BLOCKS(3, 70), totals))
+        EXPECT_EACH(i, 3 * 70, totals[i], 70 * 71 / 2);
+}
+END_TEST
+
+/* What the runner in this place of a relay has added up. */
+static unsigned relayed(unsigned place, unsigned runners, unsigned spacing)
+{
+    unsigned sum = 0;
+    for (unsigned i = 0; i <= place; i++)
+        sum += (runners - 1 - i) * spacing + 1;
+    return sum;
+}
+
+START_TEST(a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress)
+{
+    for (unsigned row = 0; row < COUNT(crowds); row++) {
+        in_row("%s", crowds[row].name);
+        unsigned blocks = crowds[row].blocks, size = crowds[row].size,
+                 spacing = crowds[row].spacing;
+        unsigned runners = size / spacing, *turns = managed(blocks * sizeof *turns);
+        unsigned *order = managed(blocks * runners * sizeof *order);
+        const gpushim_config *config = BLOCKS(blocks, size);
+        if (_i == 0   ? RAN(relay_by_yield, config, spacing, turns, order)
+            : _i == 1 ? RAN(relay_by_fence, config, spacing, turns, order)
+                      : RAN(relay_by_atomic, config, spacing, turns, order))
+            EXPECT_EACH(i, blocks * runners, order[i], relayed(i % runners, runners, spacing));
+    }
+}
+END_TEST
+
+START_TEST(a_barrier_waits_for_a_thread_that_spins)
+{
+    unsigned *flag = managed(sizeof *flag), *out = managed(128 * sizeof *out);
+    if (RAN(wait_beside_barrier, BLOCKS(1, 128), flag, out))
+        EXPECT_EACH(i, 128, out[i], 42);
+}
+END_TEST
+
+START_TEST(a_block_may_wait_for_one_that_has_started)
+{
+    enum { GRID = 100 };
+    unsigned *tickets = managed(sizeof *tickets), *ready = managed(GRID * sizeof *ready);
+    unsigned *sums = managed(GRID * sizeof *sums);
+    if (RAN(chain_blocks, BLOCKS(GRID, 40), tickets, ready, sums))
+        EXPECT_EACH(i, GRID, sums[i], i * (i + 1) / 2);
+}
+END_TEST
+
+START_TEST(a_fence_publishes_to_the_last_block)
+{
+    enum { GRID = 300 };
+    unsigned *parts = managed(GRID * sizeof *parts), *finished = managed(sizeof *finished);
+    unsigned *total = managed(sizeof *total);
+    RUN(last_block_sums, BLOCKS(GRID, 64), parts, finished, total);
+    ck_assert_uint_eq(*total, GRID * (GRID + 1) / 2);
+    ck_assert_uint_eq(*finished, 0);
+}
+END_TEST
+
+void add_progress_tests(TCase *tcase)
+{
+    tcase_add_test(tcase, a_spin_lock_in_global_memory_is_always_released);
+    tcase_add_test(tcase, a_spin_lock_in_shared_memory_is_always_released);
+    tcase_add_loop_test(tcase, a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress, 0, 3);
+    tcase_add_test(tcase, a_barrier_waits_for_a_thread_that_spins);
+    tcase_add_test(tcase, a_block_may_wait_for_one_that_has_started);
+    tcase_add_test(tcase, a_fence_publishes_to_the_last_block);
+}
+#endif
