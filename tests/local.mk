@@ -6,8 +6,12 @@ AM_TESTS_ENVIRONMENT = \
         CC='$(CC)' CLANG='$(CLANG)' NVCC='$(NVCC)';
 
 check_DATA = stage.stamp
+EXTRA_DIST += tests/common.sh
 
 include tests/conformance/local.mk
 include tests/cuda/local.mk
 include tests/driver/local.mk
+include tests/emu/local.mk
+include tests/install/local.mk
+include tests/programs/local.mk
 include tests/warp/local.mk

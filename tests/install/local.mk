@@ -1,0 +1,8 @@
+install_tests = \
+    tests/install/headers.sh \
+    tests/install/mistakes.sh \
+    tests/install/static.sh \
+    tests/install/tree.sh
+
+TESTS += $(install_tests)
+EXTRA_DIST += $(install_tests) tests/install/compilers.sh tests/install/everything.c

@@ -1,0 +1,62 @@
+#!/bin/bash
+# Mistakes that must not compile, even without -Werror. Each stands beside its correction, which
+# must, so that no case fails for some other reason.
+# shellcheck source=tests/install/compilers.sh
+. "$SRCDIR/tests/install/compilers.sh"
+
+names=()
+echo '#include <gpushim/kernel.h>' >corrections.c
+
+# mistake NAME CODE RIGHT WRONG: CODE has @ where one of the two goes, and a kernel called K.
+mistake() {
+    local code=${2//K,/$1,}
+    names+=("$1")
+    printf '%s\n' "${code//@/"$3"}" >>corrections.c
+    printf '#include <gpushim/kernel.h>\n%s\n' "${code//@/"$4"}" >"$1.c"
+}
+
+# launch NAME PARAMETER_TYPE WRONG_ARGUMENT_TYPE
+launch() {
+    mistake "$1" "GPUSHIM_KERNEL(K, ($2, p)) { (void)p; }
+        int call_$1(@ p) { return gpushim_launch(K, NULL, NULL, p); }" "$2" "$3"
+}
+
+# atomic NAME OPERATION RIGHT_TYPE WRONG_TYPE
+atomic() {
+    mistake "$1" "GPUSHIM_KERNEL(K, (@ *, p)) { gpushim_atomic_$2(p, 1); }" "$3" "$4"
+}
+
+launch wrong_pointer 'float *' 'double *'
+launch wrong_sign 'unsigned *' 'int *'
+launch lost_const 'float *' 'const float *'
+launch integer_for_pointer 'float *' size_t
+launch pointer_for_integer size_t 'float *'
+mistake missing_argument 'GPUSHIM_KERNEL(K, (int, a), (int, b)) { (void)a, (void)b; }
+    int call_with_two(void) { return gpushim_launch(K, NULL, NULL, @); }' '1, 2' 1
+
+atomic atomic_on_short add int short
+atomic atomic_on_long_double add double 'long double'
+atomic bitwise_on_float or unsigned float
+atomic atomic_on_const add int 'const int'
+
+mistake declared_type 'GPUSHIM_KERNEL_DECLARE(K, (@, n));
+    GPUSHIM_KERNEL(K, (size_t, n)) { (void)n; }' size_t int
+mistake declared_count 'GPUSHIM_KERNEL_DECLARE(@);
+    GPUSHIM_KERNEL(K, (int, n)) { (void)n; }' 'declared_count, (int, n)' declared_count
+
+parameters=$(printf ', (int, p%d)' {1..32})
+mistake too_many_parameters 'GPUSHIM_KERNEL(K, (int, p0)@) {}' "${parameters%, (*}" "$parameters"
+
+check_mistakes() {
+    local name
+    "$@" -I"$STAGE/include" -fsyntax-only corrections.c || fail "the corrections, with $*"
+    for name in "${names[@]}"; do
+        if "$@" -I"$STAGE/include" -fsyntax-only "$name.c" >"$name.log" 2>&1; then
+            fail "$* accepts $name: $(cat "$name.c" "$name.log")"
+        fi
+    done
+    expect_line too_many_parameters.log 'at_most_32_parameters'
+    echo "$* refuses all ${#names[@]}"
+}
+
+with_each_compiler check_mistakes

@@ -1,0 +1,37 @@
+#!/bin/bash
+# What `make install` gives, and what the library asks of and offers to a process.
+# shellcheck source=tests/common.sh
+. "$SRCDIR/tests/common.sh"
+
+need nm readelf
+library=$STAGE/lib/libgpushim.so
+
+for file in lib/libgpushim.so lib/libgpushim.so.0 lib/pkgconfig/gpushim.pc; do
+    [[ -f $STAGE/$file ]] || fail "$file is not installed"
+done
+[[ -x $STAGE/bin/gpushim-cc ]] || fail "gpushim-cc is not installed"
+pkg-config --validate gpushim || fail "gpushim.pc is not valid"
+
+headers() { (cd "$1/include" && find . -name '*.h' | sort); }
+diff <(headers "$SRCDIR") <(headers "$STAGE") || fail "the installed headers are not the public ones"
+
+# Every export is in the version script, and has its version.
+nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort >exported
+awk '/^GPUSHIM_/ { node = $1 } /^ +gpushim_/ { sub(/;/, ""); print $1 "@@" node }' \
+    "$SRCDIR/lib/gpushim.sym" | sort >listed
+expect_line listed '^gpushim_sync@@GPUSHIM_'
+diff listed exported || fail "the library does not export exactly lib/gpushim.sym"
+
+readelf -dlW "$library" >elf
+expect_line elf 'NEEDED.*\[libc\.so'
+if grep NEEDED elf | grep -Ev '\[(lib(c|m|mvec|dl|pthread)\.so|ld-linux)'; then
+    fail "the library needs more than glibc"
+fi
+expect_line elf 'FLAGS_1.*NODELETE' # its workers outlive a dlclose
+expect_line elf 'GNU_STACK.* RW '   # and not RWE
+
+nm -D --undefined-only "$library" | awk '{ sub(/@.*/, ""); print $2 }' >imported
+expect_line imported '^pthread_create$'
+if grep -Ex '_?exit|_Exit|quick_exit|abort|__assert_fail|v?errx?|error|raise|signal|sigaction' imported; then
+    fail "the library may end the process or take its signals"
+fi
