@@ -77,7 +77,8 @@ static gpushim_status load(struct gpushim__driver *driver)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "there is no NVIDIA driver: %s", dlerror());
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "there is no usable NVIDIA driver: %s",
+                             dlerror());
     const char *missing = bind_calls(driver, library);
 
     int version = 0;

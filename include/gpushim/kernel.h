@@ -71,7 +71,8 @@
 #endif
 
 #ifdef __CUDACC_RTC__
-#define GPUSHIM__PARAM(n, type, name) type name
+template <class GpushimType> using gpushim__type = GpushimType; /* it has no __typeof__ */
+#define GPUSHIM__PARAM(n, type, name) gpushim__type<type> name
 #else /* __typeof__ lets `type` be any type name, such as float (*)[3] */
 #define GPUSHIM__PARAM(n, type, name) __typeof__(type) name
 #endif
@@ -85,7 +86,6 @@
 #include "detail/cuda.h"
 #else
 #include "detail/cpu.h"
-#endif
 
 GPUSHIM_FN gpushim_size3 gpushim_global_idx(void)
 {
@@ -103,5 +103,6 @@ GPUSHIM_FN gpushim_size3 gpushim_global_dim(void)
                          (size_t)gpushim_grid_dim().z * gpushim_block_dim().z};
     return dim;
 }
+#endif
 
 #endif

@@ -12,25 +12,31 @@
 
 /* ---- Indices and memory ---------------------------------------------------------------------- */
 
-GPUSHIM__INLINE gpushim_dim3 gpushim_thread_idx()
-{
-    return {threadIdx.x, threadIdx.y, threadIdx.z};
-}
+/* Each register has a function of its own, and macros make the structs. A function that returned a
+ * whole struct would fix the order of the reads, and nvcc would then make other code than it does
+ * of threadIdx.y. The functions keep CUDA's names out of the user's scope, which may reuse them. */
+/* clang-format off */
+#define GPUSHIM__REGISTERS(name, builtin)                                                          \
+    GPUSHIM__INLINE unsigned gpushim__##name##_x() { return builtin.x; }                           \
+    GPUSHIM__INLINE unsigned gpushim__##name##_y() { return builtin.y; }                           \
+    GPUSHIM__INLINE unsigned gpushim__##name##_z() { return builtin.z; }
+GPUSHIM__REGISTERS(thread, threadIdx)
+GPUSHIM__REGISTERS(block, blockIdx)
+GPUSHIM__REGISTERS(width, blockDim)
+GPUSHIM__REGISTERS(grid, gridDim)
 
-GPUSHIM__INLINE gpushim_dim3 gpushim_block_idx()
-{
-    return {blockIdx.x, blockIdx.y, blockIdx.z};
-}
+#define GPUSHIM__AXES(name) (gpushim_dim3{name##_x(), name##_y(), name##_z()})
+#define gpushim_thread_idx() GPUSHIM__AXES(gpushim__thread)
+#define gpushim_block_idx() GPUSHIM__AXES(gpushim__block)
+#define gpushim_block_dim() GPUSHIM__AXES(gpushim__width)
+#define gpushim_grid_dim() GPUSHIM__AXES(gpushim__grid)
 
-GPUSHIM__INLINE gpushim_dim3 gpushim_block_dim()
-{
-    return {blockDim.x, blockDim.y, blockDim.z};
-}
-
-GPUSHIM__INLINE gpushim_dim3 gpushim_grid_dim()
-{
-    return {gridDim.x, gridDim.y, gridDim.z};
-}
+#define GPUSHIM__IDX(axis)                                                                         \
+    (size_t)gpushim__block_##axis() * gpushim__width_##axis() + gpushim__thread_##axis()
+#define GPUSHIM__SPAN(axis) (size_t)gpushim__grid_##axis() * gpushim__width_##axis()
+#define gpushim_global_idx() (gpushim_size3{GPUSHIM__IDX(x), GPUSHIM__IDX(y), GPUSHIM__IDX(z)})
+#define gpushim_global_dim() (gpushim_size3{GPUSHIM__SPAN(x), GPUSHIM__SPAN(y), GPUSHIM__SPAN(z)})
+/* clang-format on */
 
 /* One name for all of it: nvcc takes differently named extern arrays for different memory. */
 GPUSHIM__INLINE void *gpushim_dynamic_shared()
@@ -70,8 +76,13 @@ GPUSHIM__INLINE float gpushim_rsqrtf(float value)
 #define gpushim_fence() __threadfence()
 #define gpushim_trap() __trap()
 
-/* A GPU schedules waiting threads fairly. What the loop needs is to read its flag again. */
+/* A GPU schedules waiting threads fairly. What the loop needs is to read its flag afresh, and
+ * another block may be the writer, so a fence for the block would not do. */
+#if GPUSHIM_CUDA
+#define gpushim_yield() __threadfence()
+#else /* a CPU's caches are coherent */
 #define gpushim_yield() __threadfence_block()
+#endif
 
 #define gpushim_shfl(mask, v, lane) __shfl_sync(mask, v, lane)
 #define gpushim_shfl_up(mask, v, delta) __shfl_up_sync(mask, v, delta)
