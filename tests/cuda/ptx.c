@@ -1,0 +1,33 @@
+/* What gpushim-cc would add to kernels.c, for machines without nvcc. The stand-in reads only
+ * declarations and calls, so the PTX has nothing else. The descriptors leave the static shared size
+ * for the driver to tell. */
+#include <gpushim/detail/abi.h>
+
+static _Alignas(16) const char image[] =
+    ".version 8.0\n"
+    ".target sm_75\n"
+    ".address_size 64\n"
+    ".visible .entry gpushim_kernel_nothing() { ret; }\n"
+    ".visible .entry gpushim_kernel_add(.param .u64 a, .param .u32 b, .param .u64 c) { ret; }\n"
+    ".visible .entry gpushim_kernel_echo(.param .u8 a, .param .align 8 .b8 b[24], .param .u16 c,\n"
+    "                                    .param .f32 d, .param .u64 out) { ret; }\n"
+    ".visible .entry gpushim_kernel_shape(.param .u64 out) { ret; }\n"
+    ".visible .entry gpushim_kernel_tiled(.param .u64 out)\n"
+    "{ .shared .align 4 .b8 tile[16384]; ret; }\n"
+    ".func fib() { call.uni fib; ret; }\n"
+    ".visible .entry gpushim_kernel_fibonacci(.param .u64 value) { call.uni fib; ret; }\n"
+    ".visible .entry gpushim_kernel_crash() { trap; }\n"
+    ".visible .entry gpushim_kernel_misfit(.param .u64 out, .param .align 1 .b8 value[1])\n"
+    "{ ret; }\n";
+
+#define CODE(name, stack)                                                                          \
+    const struct gpushim__code gpushim__code_##name = {.stack_bytes = (stack), .image = image}
+
+CODE(nothing, 4096);
+CODE(add, 4096);
+CODE(echo, 4096);
+CODE(shape, 4096);
+CODE(tiled, 4096);
+CODE(fibonacci, GPUSHIM__MAX_STACK_BYTES);
+CODE(crash, 4096);
+CODE(misfit, 4096);

@@ -1,0 +1,35 @@
+/* What a driver learns from PTX without running it. */
+#ifndef STANDIN_PTX_H
+#define STANDIN_PTX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* An entry, a function or a shared variable at file scope. */
+struct ptx_symbol {
+    char *name;
+    bool is_entry;
+    struct ptx_param {
+        size_t offset, size;
+    } *params;
+    size_t param_count;
+    size_t shared_bytes, local_bytes; /* its own */
+    size_t *uses, use_count;          /* the symbols that its body names, by index */
+
+    /* Over all that it reaches. */
+    size_t all_shared_bytes;
+    bool recurses;
+};
+
+struct ptx {
+    int major_version, target;
+    struct ptx_symbol *symbols;
+    size_t count;
+};
+
+/* Whether or not it succeeds, `ptx` needs ptx_free. */
+bool ptx_parse(struct ptx *ptx, const char *text);
+void ptx_free(struct ptx *ptx);
+struct ptx_symbol *ptx_find(const struct ptx *ptx, const char *name);
+
+#endif

@@ -1,0 +1,209 @@
+/* Faults in kernels, and a driver that fails each of its calls in turn. */
+#include "suite.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+static int errors_logged, warnings_logged;
+
+static void count_message(void *user, gpushim_log_level level, const char *message)
+{
+    (void)user;
+    (void)message;
+    errors_logged += level == GPUSHIM_LOG_ERROR;
+    warnings_logged += level == GPUSHIM_LOG_WARN;
+}
+
+static void count_messages(void)
+{
+    gpushim_set_log_hook(count_message, NULL);
+}
+
+/* ---- Faults ---------------------------------------------------------------------------------- */
+
+/* A dead context frees nothing until its last release. */
+static void close_poisoned(void)
+{
+    ck_assert_int_eq(gpushim_close(device), GPUSHIM_ERR_FAULT);
+    device = NULL;
+    ck_assert_int_eq(standin.retains, 0);
+    ck_assert_int_eq(standin_depth(), 0);
+    standin.leaks = 0;
+}
+
+START_TEST(a_fault_poisons_the_device)
+{
+    open_gpu();
+    int *value = new_int(0);
+    OK(gpushim_launch(crash, stream, &one_thread));
+    REFUSED(gpushim_sync(stream), GPUSHIM_ERR_FAULT, "kernel 'crash'", "CUDA_ERROR_LAUNCH_FAILED");
+
+    REFUSED(gpushim_launch(nothing, stream, &one_thread), GPUSHIM_ERR_FAULT, "kernel 'crash'");
+    REFUSED(gpushim_free(device, value), GPUSHIM_ERR_FAULT, "kernel 'crash'");
+    ck_assert_ptr_null(gpushim_alloc(device, 1));
+    FAILED(GPUSHIM_ERR_FAULT, "kernel 'crash'");
+    close_poisoned();
+    ck_assert_int_eq(warnings_logged, 0);
+
+    ck_assert_ptr_null(open_cuda(0));
+    FAILED(GPUSHIM_ERR_FAULT, "CUDA_ERROR_LAUNCH_FAILED");
+    gpushim_device *other = open_cuda(1);
+    OK(gpushim_close(other));
+}
+END_TEST
+
+static const unsigned sticky[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+
+START_TEST(every_sticky_result_is_a_fault)
+{
+    open_gpu();
+    expect_usable();
+    char number[16];
+    snprintf(number, sizeof number, ", %u)", sticky[_i]);
+    standin.fail = (struct standin_failure){"cuLaunchKernel", 1, sticky[_i]};
+    REFUSED(gpushim_launch(nothing, stream, &one_thread), GPUSHIM_ERR_FAULT, "kernel 'add'",
+            number);
+    close_poisoned();
+    ck_assert_int_eq(errors_logged, 1);
+}
+END_TEST
+
+static const struct {
+    unsigned result;
+    gpushim_status status;
+} passing[] = {{1, GPUSHIM_ERR_DRIVER},
+               {2, GPUSHIM_ERR_NOMEM},
+               {701, GPUSHIM_ERR_INVALID},
+               {720, GPUSHIM_ERR_DRIVER}};
+
+START_TEST(other_results_leave_the_device_usable)
+{
+    open_gpu();
+    standin.fail = (struct standin_failure){"cuLaunchKernel", 1, passing[_i].result};
+    REFUSED(gpushim_launch(nothing, stream, &one_thread), passing[_i].status, "'nothing'",
+            "cuLaunchKernel");
+    expect_usable();
+}
+END_TEST
+
+/* ---- Every call in turn ---------------------------------------------------------------------- */
+
+/* A tour of the back end. A step that is refused must change nothing, so it is taken again. */
+struct tour {
+    gpushim_stream *own;
+    int *memory[3], got;
+};
+
+enum { STEPS = 13 };
+
+static gpushim_status made(const void *object)
+{
+    return object ? GPUSHIM_OK : gpushim_last_status();
+}
+
+static gpushim_status take_step(struct tour *tour, int step)
+{
+    int **memory = tour->memory;
+    switch (step) {
+    case 0:
+        return made(device = open_cuda(0));
+    case 1:
+        return made(tour->own = gpushim_stream_create(device));
+    case 2:
+        return made(memory[0] = gpushim_alloc(device, sizeof(int)));
+    case 3:
+        return made(memory[1] = gpushim_alloc_managed(device, sizeof(int)));
+    case 4:
+        return made(memory[2] = gpushim_alloc_pinned(device, sizeof(int)));
+    case 5:
+        return gpushim_fill(tour->own, memory[0], 0, sizeof(int));
+    case 6:
+        return gpushim_launch(add, tour->own, &one_thread, memory[0], 10, 1);
+    case 7:
+        return gpushim_launch(fibonacci, tour->own, &one_thread, memory[0]);
+    case 8:
+        return gpushim_copy_async(tour->own, &tour->got, memory[0], sizeof(int));
+    case 9:
+        return gpushim_sync(tour->own);
+    default:
+        return gpushim_free(device, memory[step - 10]);
+    }
+}
+
+/* Returns whether the device was poisoned before the end. */
+static bool take_tour(struct tour *tour, unsigned result)
+{
+    for (int step = 0; step < STEPS; step++) {
+        gpushim_status status = take_step(tour, step);
+        if (status == GPUSHIM_OK)
+            continue;
+        ck_assert_msg(standin.failed_call, "step %d: %s", step, gpushim_error_message());
+        if (status == GPUSHIM_ERR_FAULT && result == CUDA_ERROR_ILLEGAL_ADDRESS) {
+            FAILED(status, "an illegal memory access");
+            return true;
+        }
+        char number[16];
+        snprintf(number, sizeof number, ", %u)", result);
+        FAILED(status, strstr(standin.failed_call, "Alloc") && status == GPUSHIM_ERR_NOMEM
+                           ? "out of memory for 4 bytes"
+                           : number);
+        status = take_step(tour, step);
+        ck_assert_msg(status == GPUSHIM_OK, "step %d again, after %s failed: %s", step,
+                      standin.failed_call, gpushim_error_message());
+    }
+    return false;
+}
+
+static bool failed(const char *call)
+{
+    return standin.failed_call && strcmp(standin.failed_call, call) == 0;
+}
+
+static const unsigned results[] = {999, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS};
+
+START_TEST(every_call_can_fail)
+{
+    char calls[8192] = " ";
+    for (unsigned turn = 1;; turn++) {
+        struct tour tour = {0};
+        standin_reboot();
+        standin.fail = (struct standin_failure){NULL, turn, results[_i]};
+        warnings_logged = errors_logged = 0;
+
+        bool poisoned = take_tour(&tour, results[_i]);
+        bool failed_before_close = standin.failed_call;
+        ck_assert_msg(poisoned || tour.got == 55, "after %s failed", standin.failed_call);
+        gpushim_status closed = device ? gpushim_close(device) : GPUSHIM_ERR_FAULT;
+        device = NULL;
+        if (!standin.failed_call)
+            break;
+        snprintf(calls + strlen(calls), sizeof calls - strlen(calls), "%s ", standin.failed_call);
+
+        /* Only a release that itself fails may leave something behind, and never in silence. */
+        bool told = closed != GPUSHIM_OK || warnings_logged > 0 || errors_logged > 0;
+        ck_assert_msg(standin.violations == 0, "after %s failed: %s", standin.failed_call,
+                      standin.violation);
+        ck_assert_int_eq(standin.retains, failed("cuDevicePrimaryCtxRelease_v2"));
+        ck_assert_int_eq(standin_depth(), failed("cuCtxPopCurrent_v2"));
+        ck_assert_msg(
+            standin.leaks == 0 || closed == GPUSHIM_ERR_FAULT || (told && !failed_before_close),
+            "%u leaks after %s failed on turn %u", standin.leaks, standin.failed_call, turn);
+    }
+
+    /* The tour makes every call but the two that put a failure into words. */
+#define EXPECT_CALL(required, symbol, parameters)                                                  \
+    ck_assert_msg(strstr(calls, " " #symbol " ") || strstr(#symbol, "cuGetError"), #symbol);
+    GPUSHIM__CUDA_CALLS(EXPECT_CALL)
+}
+END_TEST
+
+void add_failure_tests(Suite *suite)
+{
+    TCase *tests = strict_case("failures");
+    tcase_add_checked_fixture(tests, count_messages, NULL);
+    tcase_add_test(tests, a_fault_poisons_the_device);
+    tcase_add_loop_test(tests, every_sticky_result_is_a_fault, 0, COUNT(sticky));
+    tcase_add_loop_test(tests, other_results_leave_the_device_usable, 0, COUNT(passing));
+    tcase_add_loop_test(tests, every_call_can_fail, 0, COUNT(results));
+    suite_add_tcase(suite, tests);
+}

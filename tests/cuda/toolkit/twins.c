@@ -1,0 +1,162 @@
+/* Kernels in our macros. Each has a twin of the same name in twins.cu. */
+#include <gpushim/kernel.h>
+
+#include "twins.h"
+
+GPUSHIM_KERNEL(empty)
+{
+}
+
+GPUSHIM_KERNEL(saxpy, (float, a), (const float *, x), (float *, y), (size_t, n))
+{
+    size_t i = gpushim_global_idx().x;
+    if (i < n)
+        y[i] += a * x[i];
+}
+
+GPUSHIM_KERNEL(indices, (unsigned *, out))
+{
+    gpushim_dim3 t = gpushim_thread_idx(), b = gpushim_block_idx();
+    gpushim_dim3 d = gpushim_block_dim(), g = gpushim_grid_dim();
+    out[t.x] = b.x ^ d.y ^ g.z;
+    out[t.y] = b.y ^ d.z ^ g.x;
+    out[t.z] = b.z ^ d.x ^ g.y;
+}
+
+GPUSHIM_KERNEL(volume, (float *, out))
+{
+    gpushim_size3 at = gpushim_global_idx(), dim = gpushim_global_dim();
+    out[(at.z * dim.y + at.y) * dim.x + at.x] = (float)dim.z;
+}
+
+/* Each axis read where it is needed, and in no particular order. */
+GPUSHIM_KERNEL(scattered, (unsigned *, out))
+{
+    unsigned rank = gpushim_thread_idx().y * gpushim_block_dim().x + gpushim_thread_idx().x;
+    size_t y = gpushim_global_idx().y, x = gpushim_global_idx().x;
+    out[y * gpushim_global_dim().x + x] = gpushim_block_idx().z * gpushim_grid_dim().y + rank;
+}
+
+GPUSHIM_KERNEL(grid_stride, (float *GPUSHIM_RESTRICT, out), (const float *GPUSHIM_RESTRICT, in),
+               (size_t, n))
+{
+    for (size_t i = gpushim_global_idx().x; i < n; i += gpushim_global_dim().x)
+        out[i] = gpushim_rsqrtf(in[i]) + in[0];
+}
+
+GPUSHIM_KERNEL(sum, (const float *, in), (float *, total), (size_t, n))
+{
+    GPUSHIM_SHARED(float, part, [256]);
+    unsigned t = gpushim_thread_idx().x;
+    size_t i = gpushim_global_idx().x;
+
+    part[t] = i < n ? gpushim_ldg(&in[i]) : 0.0f;
+    gpushim_sync_threads();
+    for (unsigned step = 128; step > 0; step /= 2) {
+        if (t < step)
+            part[t] += part[t + step];
+        gpushim_sync_threads();
+    }
+    if (t == 0)
+        gpushim_atomic_add(total, part[0]);
+}
+
+GPUSHIM_KERNEL(matmul, (const float *, a), (const float *, b), (float *, c), (unsigned, n))
+{
+    GPUSHIM_SHARED(float, left, [16][16]);
+    GPUSHIM_SHARED(float, right, [16][17]);
+    unsigned x = gpushim_thread_idx().x, y = gpushim_thread_idx().y;
+    unsigned column = gpushim_block_idx().x * 16 + x, row = gpushim_block_idx().y * 16 + y;
+    float total = 0;
+    for (unsigned k = 0; k < n; k += 16) {
+        left[y][x] = a[row * n + k + x];
+        right[y][x] = b[(k + y) * n + column];
+        gpushim_sync_threads();
+        for (int j = 0; j < 16; j++)
+            total += left[y][j] * right[j][x];
+        gpushim_sync_threads();
+    }
+    c[row * n + column] = total;
+}
+
+GPUSHIM_KERNEL(reverse, (double *, values))
+{
+    double *staged = (double *)gpushim_dynamic_shared();
+    unsigned t = gpushim_thread_idx().x;
+    staged[t] = values[t];
+    gpushim_sync_threads();
+    values[t] = staged[gpushim_block_dim().x - 1 - t];
+}
+
+GPUSHIM_FN float energy(struct particle p, float scale)
+{
+    return p.kind ? (float)p.mass * p.position[1] : scale;
+}
+
+GPUSHIM_KERNEL(by_value, (char, tag), (struct particle, p), (const struct particle *, others),
+               (float *, out))
+{
+    unsigned t = gpushim_thread_idx().x;
+    out[t] = energy(p, tag) + energy(others[t], 2);
+}
+
+GPUSHIM_KERNEL(loads, (const unsigned char *, a), (const short *, b), (const uint64_t *, c),
+               (const double *, d), (double *, out))
+{
+    *out = (double)(gpushim_ldg(a) + gpushim_ldg(b) + gpushim_ldg(c)) + gpushim_ldg(d);
+}
+
+GPUSHIM_KERNEL(votes, (unsigned *, out), (unsigned, mask))
+{
+    unsigned t = gpushim_thread_idx().x;
+    unsigned ballot = gpushim_ballot(mask, out[t] > 3);
+    gpushim_sync_warp(mask);
+    if (gpushim_any(mask, t == ballot) && !gpushim_all(0xffffffff, t & 1))
+        out[t] = ballot;
+}
+
+GPUSHIM_KERNEL(publish, (int *, data), (int *, flag))
+{
+    if (*data < 0)
+        gpushim_trap();
+    *data = 1;
+    gpushim_fence();
+    *flag = 1;
+}
+
+/* In global memory and in shared; with the old value, without it, and with a constant. */
+#define ATOMIC(op, name, type, cast)                                                               \
+    GPUSHIM_KERNEL(atomic##name##_##type, (type *, p), (type, v))                                  \
+    {                                                                                              \
+        GPUSHIM_SHARED(type, s, [32]);                                                             \
+        unsigned t = gpushim_thread_idx().x;                                                       \
+        p[1] = gpushim_atomic_##op(p, v);                                                          \
+        gpushim_atomic_##op(p + t, v);                                                             \
+        gpushim_atomic_##op(p + 2, 1);                                                             \
+        p[3] = gpushim_atomic_##op(s + t, v);                                                      \
+    }
+ATOMICS(ATOMIC)
+
+#define SWAP(op, name, type, cast)                                                                 \
+    GPUSHIM_KERNEL(atomicCAS_##type, (type *, p), (type, old), (type, v))                          \
+    {                                                                                              \
+        p[1] = gpushim_atomic_cas(p, old, v);                                                      \
+    }
+SWAPS(SWAP)
+
+#define SHUFFLE(type)                                                                              \
+    GPUSHIM_KERNEL(shuffle_##type, (type *, p), (unsigned, mask), (int, lane))                     \
+    {                                                                                              \
+        type v = p[gpushim_thread_idx().x];                                                        \
+        v += gpushim_shfl(mask, v, lane);                                                          \
+        v += gpushim_shfl_up(mask, v, 1);                                                          \
+        v += gpushim_shfl_down(0xffffffff, v, 16);                                                 \
+        *p = gpushim_shfl_xor(0xffffffff, v, lane);                                                \
+    }
+SHUFFLES(SHUFFLE)
+
+/* Its twin lacks the restrict, and so must differ. */
+GPUSHIM_KERNEL(control, (float *GPUSHIM_RESTRICT, out), (const float *GPUSHIM_RESTRICT, in))
+{
+    out[gpushim_thread_idx().x] = in[gpushim_thread_idx().x];
+}

@@ -1,0 +1,34 @@
+/* What both sides of twins.sh share: types, and the lists from which each makes its atomics. */
+#ifndef TWINS_H
+#define TWINS_H
+
+struct particle {
+    float position[3];
+    char kind;
+    double mass;
+};
+
+typedef long long ll;
+typedef unsigned long long ull;
+
+/* X(ours, CUDA's, type, the type that a CUDA programmer would cast it to) */
+/* clang-format off */
+#define ON_32(X, op, name) X(op, name, int, int) X(op, name, unsigned, unsigned)
+#define ON_BITS(X, op, name)                                                                       \
+    ON_32(X, op, name) X(op, name, ull, ull) X(op, name, uint64_t, ull) X(op, name, int64_t, ull)
+#define ON_ORDERED(X, op, name)                                                                    \
+    ON_32(X, op, name) X(op, name, ull, ull) X(op, name, ll, ll) X(op, name, uint64_t, ull)        \
+    X(op, name, int64_t, ll)
+
+#define ATOMICS(X)                                                                                 \
+    ON_BITS(X, add, Add) X(add, Add, float, float) X(add, Add, double, double)                     \
+    ON_32(X, sub, Sub)                                                                             \
+    ON_BITS(X, exch, Exch) X(exch, Exch, float, float)                                             \
+    ON_ORDERED(X, min, Min) ON_ORDERED(X, max, Max)                                                \
+    ON_BITS(X, and, And) ON_BITS(X, or, Or) ON_BITS(X, xor, Xor)                                   \
+    X(inc, Inc, unsigned, unsigned) X(dec, Dec, unsigned, unsigned)
+#define SWAPS(X) ON_BITS(X, cas, CAS)
+#define SHUFFLES(X) X(int) X(unsigned) X(long) X(ull) X(float) X(double)
+/* clang-format on */
+
+#endif
