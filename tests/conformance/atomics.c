@@ -5,7 +5,7 @@
  * and each one stored) are exactly those that it gave up (each old one, and its last). */
 #include "conformance.h"
 
-enum op { ADD, SUB, EXCH, MIN, MAX, CAS, REAL_OPS, AND = REAL_OPS, OR, XOR, INC, DEC, INTEGER_OPS };
+enum op { ADD, SUB, EXCH, MIN, MAX, CAS, /* and for integers only: */ AND, OR, XOR, INC, DEC };
 enum { MOST_WORDS = 256 };
 
 #define REAL_CASES                                                                                 \
@@ -301,7 +301,7 @@ static void run_trial(void)
 static void for_each_op_and_memory(const struct type *type, void (*prepare)(void))
 {
     trial.type = type;
-    for (trial.op = 0; trial.op < (type->kind == REAL ? REAL_OPS : INTEGER_OPS); trial.op++) {
+    for (trial.op = 0; trial.op <= (type->kind == REAL ? CAS : DEC); trial.op++) {
         for (int in_shared = 0; in_shared < 2; in_shared++) {
             trial.in_shared = in_shared;
             prepare();

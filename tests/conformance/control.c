@@ -224,7 +224,7 @@ START_TEST(idle_threads_follow_no_pointers)
     for (unsigned i = 0; i < N; i++)
         heads[i] = i % 7 > 0 ? &nodes[i % 7 - 1] : NULL;
     RUN(follow_lists, BLOCKS(2, N / 2), heads, NULL, out);
-    EXPECT_EACH(i, N, out[i], (i % 7 * (i % 7 + 1)) >> 1);
+    EXPECT_EACH(i, N, out[i], i % 7 * (i % 7 + 1) / 2);
 }
 END_TEST
 

@@ -197,6 +197,7 @@ START_TEST(arguments_are_converted_as_in_a_call)
     const double want[] = {-7, 2, 44, -7, 1, 1};
     double *out = managed(sizeof want), real = 2.9;
     int negative = -7, large = 300, low_byte_clear = 256;
+    /* NOLINTNEXTLINE(bugprone-swapped-arguments) */
     RUN(converted, BLOCKS(1, 1), negative, real, large, negative, low_byte_clear, 0, (void *)out);
     EXPECT_EACH(i, COUNT(want), out[i], want[i]);
 }

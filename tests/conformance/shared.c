@@ -79,7 +79,7 @@ GPUSHIM_KERNEL(share_in_functions, (unsigned *, out))
 /* Threads come to the declarations in different orders, and from a loop. */
 GPUSHIM_KERNEL(declare_out_of_order, (unsigned *, out))
 {
-    unsigned t = thread_rank(), *mine[2] = {NULL, NULL};
+    unsigned t = thread_rank(), *mine[2] = {out, out};
     for (unsigned turn = 0; turn < 2; turn++) {
         if ((t + turn) % 2) {
             GPUSHIM_SHARED(unsigned, items, [40]);

@@ -56,8 +56,13 @@ bool run_suite(Suite *suite);
 
 /* `got` equals `want` for each `i` below `count`. A long double holds every value of either. */
 #define EXPECT_EACH(i, count, got, want)                                                           \
-    for (unsigned i = 0; i < (count); i++)                                                         \
-    expect_equal(__FILE__, __LINE__, #got, i, (long double)(got), (long double)(want))
+    do {                                                                                           \
+        for (unsigned i = 0; i < (count); i++) {                                                   \
+            __typeof__(got) actual = (got);                                                        \
+            __typeof__(want) wanted = (want);                                                      \
+            expect_equal(__FILE__, __LINE__, #got, i, (long double)actual, (long double)wanted);   \
+        }                                                                                          \
+    } while (0)
 
 /* Name the table row that the assertions above are about, for their messages. */
 void in_row(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -292,7 +292,7 @@ START_TEST(shuffle_operands_count_modulo_32)
         RUN(shuffle_by_known_operands, BLOCKS(1, THREADS), operand, out);
         EXPECT_EACH(i, THREADS * EACH, out[i],
                     source(&scene, i % SHUFFLES, i / EACH, operands[i % EACH / SHUFFLES]) *
-                        0x100000001ll);
+                        0x100000001LL);
     }
 }
 END_TEST

@@ -15,7 +15,8 @@ debug -ex 'break neighbour if block == 2 && thread == 37' -ex run -ex backtrace 
 cat gdb.log
 
 expect_line gdb.log '^#0 +neighbour \(items=0x[0-9a-f]+, block=2, thread=37\) at .*debuggee.c:6$'
-expect_line gdb.log '^#1 .* in gpushim_kernel_exchange \(out=0x[0-9a-f]+, scale=10\) at .*debuggee.c:15$'
+expect_line gdb.log \
+    '^#1 .* in gpushim_kernel_exchange \(out=0x[0-9a-f]+, scale=10\) at .*debuggee.c:15$'
 expect_line gdb.log '^.1 = 370$'
 expect_line gdb.log '^.2 = \{360, 370, 380\}$'
 expect_line gdb.log 'exited normally'

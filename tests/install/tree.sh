@@ -13,7 +13,7 @@ done
 pkg-config --validate gpushim || fail "gpushim.pc is not valid"
 
 headers() { (cd "$1/include" && find . -name '*.h' | sort); }
-diff <(headers "$SRCDIR") <(headers "$STAGE") || fail "the installed headers are not the public ones"
+diff <(headers "$SRCDIR") <(headers "$STAGE") || fail "the wrong headers are installed"
 
 # Every export is in the version script, and has its version.
 nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort >exported
@@ -32,6 +32,7 @@ expect_line elf 'GNU_STACK.* RW '   # and not RWE
 
 nm -D --undefined-only "$library" | awk '{ sub(/@.*/, ""); print $2 }' >imported
 expect_line imported '^pthread_create$'
-if grep -Ex '_?exit|_Exit|quick_exit|abort|__assert_fail|v?errx?|error|raise|signal|sigaction' imported; then
+forbidden='_?exit|_Exit|quick_exit|abort|__assert_fail|v?errx?|error|raise|signal|sigaction'
+if grep -Ex "$forbidden" imported; then
     fail "the library may end the process or take its signals"
 fi
