@@ -36,7 +36,7 @@ static void write_macro(FILE *file, const struct argument *option)
 
 static const char *write_preamble(const struct options *options)
 {
-    const char *path = temporary("preamble.h");
+    const char *path = temporary(DEVICE_PREAMBLE);
     FILE *file = create_file(path);
     fprintf(file, "#line 1 \"<command-line>\"\n%s", keywords);
 
@@ -63,7 +63,7 @@ static void add_forced_files(struct list *command, const struct options *options
     }
 }
 
-void add_device_preprocessor_options(struct list *command, const struct unit *unit)
+void add_device_preprocessor_options(struct list *command, struct unit *unit)
 {
     if (unit->source->copy) /* standard input counts as a file in this folder */
         ADD(command, "-iquote", ".");
@@ -71,6 +71,7 @@ void add_device_preprocessor_options(struct list *command, const struct unit *un
     ADD(command, "-I", unit->tools->include_dir, "-include", write_preamble(unit->options));
     add_forced_files(command, unit->options, "-imacros");
     add_forced_files(command, unit->options, "-include");
+    ask_device_for_dependencies(command, unit);
 }
 
 const char *device_source(const struct unit *unit)
@@ -83,10 +84,4 @@ const char *device_source(const struct unit *unit)
     fprintf(file, "#line 1 \"<stdin>\"\n%s", without_bom(read_file(unit->source->copy).data));
     close_file(file, path);
     return path;
-}
-
-bool has_short_enums(const struct unit *unit)
-{
-    const struct argument *option = last_option(unit->options, "-fshort-enums -fno-short-enums");
-    return option && !after(option->name, "-fno-");
 }

@@ -1,7 +1,7 @@
 /* The fat binary, from nvcc.
  *
  * nvcc splits its arguments at commas and pastes them into shell commands, so none of the user's
- * text goes there. It compiles an empty file, and the preprocessor that it starts gets the user's
+ * text goes there. It compiles /dev/null, and the preprocessor that it starts gets the user's
  * options from a response file, the last of which includes the source under its own name. */
 #include "unit.h"
 
@@ -9,6 +9,7 @@
 #include "temporary.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -99,11 +100,14 @@ static void add_asked_cards(struct list *command, struct list cards, const char 
 
 static void add_semantics(struct list *command, const struct unit *unit)
 {
-    if (unit->host.unsigned_char)
-        ADD(command, "-Xcompiler", "-funsigned-char", "-Xcicc", "--unsigned_chars");
-    else
-        ADD(command, "-Xcompiler", "-fsigned-char", "-Xcicc", "--signed_chars");
-    if (has_short_enums(unit))
+    /* nvcc has no options for these, but its front end does. By default it follows this machine. */
+    if (unit->host.unsigned_char != (CHAR_MIN == 0)) {
+        const char *sign = unit->host.unsigned_char ? "unsigned" : "signed";
+        ADD(command, "-Xcompiler", text_of("-f%s-char", sign));
+        ADD(command, "-Xcicc", text_of("--%s_chars", sign));
+    }
+    const struct argument *enums = last_option(unit->options, "-fshort-enums -fno-short-enums");
+    if (enums && !after(enums->name, "-fno-"))
         ADD(command, "-Xcicc", "--short_enums");
 
     const struct argument *contraction = last_option(unit->options, "-ffp-contract=*");
@@ -111,7 +115,7 @@ static void add_semantics(struct list *command, const struct unit *unit)
         add(command, "-fmad=false");
 }
 
-static const char *preprocessor_options(const struct unit *unit)
+static const char *preprocessor_options(struct unit *unit)
 {
     struct list options = {0};
     /* An included file gets "./" before its name, which __FILE__ must not show. */
@@ -127,12 +131,12 @@ struct job start_gpu(struct unit *unit)
     if (!nvcc || (asked && !asked_cards(asked).count))
         return (struct job){.output = ""};
 
-    const char *empty = temporary("kernels.cu");
-    write_file(empty, (struct bytes){"", 0});
     unit->image_file = temporary("kernels.fatbin");
 
     struct list command = {0};
-    ADD(&command, nvcc, "-fatbin", "--no-compress", "--threads", "2", "-std=c++17", "-w");
+    ADD(&command, nvcc, "-fatbin", "--no-compress", "-w");
+    if (!unit->host_dependencies) /* two preprocessors must not write one list at once */
+        ADD(&command, "--threads", "2");
     /* Without this, a call to a function that lacks GPUSHIM_FN silently empties the kernel. */
     ADD(&command, "-Werror", "cross-execution-space-call");
     if (asked)
@@ -140,7 +144,9 @@ struct job start_gpu(struct unit *unit)
     else
         add_common_cards(&command, known_cards(nvcc));
     add_semantics(&command, unit);
-    ADD(&command, "-Xcompiler", preprocessor_options(unit), empty, "-o", unit->image_file);
+    ADD(&command, "-Xcompiler", preprocessor_options(unit));
+    /* A temporary file would not do: its path goes into names, and no two builds would be equal. */
+    ADD(&command, "-x", "cu", "/dev/null", "-o", unit->image_file);
     return start_job(command, NULL);
 }
 
@@ -157,11 +163,9 @@ void load_image(struct unit *unit)
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
-/* "./FILE(LINE): TEXT" becomes "FILE:LINE: TEXT". Returns NULL for any other line. */
+/* "./FILE(LINE): TEXT" becomes "FILE:LINE: TEXT". */
 static const char *front_end_error(const char *line)
 {
-    if (isspace((unsigned char)*line)) /* quoted source */
-        return NULL;
     if (after(line, "./"))
         line += 2;
     for (const char *open = strchr(line, '('); open; open = strchr(open + 1, '(')) {
@@ -170,15 +174,15 @@ static const char *front_end_error(const char *line)
         if (digits && text)
             return text_of("%.*s:%.*s: %s", (int)(open - line), line, digits, open + 1, text);
     }
-    return NULL;
+    return line;
 }
 
-/* ptxas names a temporary file, or at best a kernel. Returns NULL for any other line. */
+/* ptxas names a temporary file, or at best a kernel. */
 static const char *assembler_error(const struct unit *unit, const char *line)
 {
     const char *text = strstr(line, " : ");
-    if (!after(line, "ptxas") || !text)
-        return NULL;
+    if (!text)
+        return line;
 
     const char *place = unit->source->name;
     for (size_t i = 0; i < unit->kernel_count; i++)
@@ -189,17 +193,21 @@ static const char *assembler_error(const struct unit *unit, const char *line)
 
 const char *gpu_errors(const struct unit *unit, const struct job *nvcc)
 {
-    struct list lines = split(nvcc->output, "\r\n");
+    struct list lines = split(nvcc->output, "\r\n"), shown = {0};
     const char *errors = "";
+    bool repeat = false; /* for another card */
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
         if (matches(line, "*error*detected?in?the?compilation?of* ptxas*aborted?due?to?errors "
-                          "In?file?included?from?<command-line>*"))
+                          "*from?<command-line>*"))
             continue;
-        const char *known = assembler_error(unit, line);
-        if (!known)
-            known = front_end_error(line);
-        errors = text_of("%s%s\n", errors, known ? known : line);
+        if (!isspace((unsigned char)*line)) { /* else it is quoted source, for the line above */
+            line = after(line, "ptxas") ? assembler_error(unit, line) : front_end_error(line);
+            repeat = contains(shown, line);
+            add(&shown, line);
+        }
+        if (!repeat)
+            errors = text_of("%s%s\n", errors, line);
     }
     return errors;
 }

@@ -11,7 +11,8 @@
 struct list host_arguments(const struct unit *unit, unsigned more_roles)
 {
     struct list arguments = {0};
-    if (isatty(STDERR_FILENO) && getenv("TERM") && strcmp(getenv("TERM"), "dumb") != 0)
+    const char *terminal = getenv("TERM");
+    if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0)
         add(&arguments, "-fdiagnostics-color=always"); /* first, so that the user's choice wins */
     add_arguments(&arguments, unit->options,
                   ROLE_OTHER | ROLE_MACRO | ROLE_FORCED_FILE | ROLE_SEARCH_PATH | ROLE_FILE_NAMES |
@@ -28,14 +29,7 @@ const char *object_name(const struct unit *unit)
     return with_suffix(base_name(unit->source->name), ".o");
 }
 
-/* The target in the dependency file, as cc chooses it. */
-static const char *target_name(const struct unit *unit)
-{
-    return unit->options->output ? unit->options->output : object_name(unit);
-}
-
-/* What gcc names its other outputs after: the object, or else the program and the source. */
-static const char *side_file(const struct unit *unit, const char *suffix)
+const char *side_file(const struct unit *unit, const char *suffix)
 {
     const char *object = object_name(unit), *program = unit->options->output;
     if (unit->options->goal == GOAL_LINK)
@@ -52,14 +46,14 @@ static const char *absolute(const char *path)
     return path;
 }
 
-/* The program writes, and -fprofile-use reads, counts under a name that is compiled in. */
+/* Some of these names are compiled in, so it would not do to move the files afterwards. */
 static void name_side_files(struct list *arguments, struct unit *unit)
 {
-    if (!last_option(unit->options, "--coverage -coverage -ftest-coverage -fprofile-* "
-                                    "-fbranch-probabilities -save-temps* --save-temps* -fdump-*"))
+    if (!last_option(unit->options, "--coverage -coverage -ftest-coverage -fprofile-* -fdump-* "
+                                    "-fbranch-probabilities -*save-temps* -dumpbase -dumpdir"))
         return;
     if (!unit->host.clang) {
-        ADD(arguments, "-dumpbase", side_file(unit, ".c"), "-dumpbase-ext", ".c");
+        ADD(arguments, "-dumpdir", "", "-dumpbase", side_file(unit, ".c"), "-dumpbase-ext", ".c");
         unit->host_frames = side_file(unit, ".su");
         return;
     }
@@ -85,13 +79,7 @@ struct job start_host(struct unit *unit)
     if (unit->host.clang) /* the user's options may include the linker's */
         add(&arguments, "-Qunused-arguments");
     name_side_files(&arguments, unit);
-
-    if (last_option(options, "-MD -MMD")) {
-        unit->dependencies = temporary("host.d");
-        ADD(&arguments, "-MF", unit->dependencies);
-        if (!last_option(options, "-MT -MQ"))
-            ADD(&arguments, "-MQ", target_name(unit));
-    }
+    ask_host_for_dependencies(&arguments, unit);
     return start_job(cc_command(unit->tools, arguments), unit->source->copy);
 }
 
@@ -117,12 +105,5 @@ void publish_side_files(const struct unit *unit)
 {
     if (last_option(unit->options, "-fstack-usage"))
         publish(unit->host_frames, side_file(unit, ".su"));
-    if (!unit->dependencies)
-        return;
-
-    const struct argument *file = last_option(unit->options, "-MF");
-    if (file && strcmp(file->value, "-") == 0)
-        fputs(read_file(unit->dependencies).data, stdout);
-    else
-        publish(unit->dependencies, file ? file->value : with_suffix(target_name(unit), ".d"));
+    publish_dependencies(unit);
 }

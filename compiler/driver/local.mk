@@ -1,6 +1,7 @@
 bin_PROGRAMS += compiler/driver/gpushim-cc
 
 compiler_driver_gpushim_cc_SOURCES = \
+    compiler/driver/depend.c \
     compiler/driver/device.c \
     compiler/driver/glue.c \
     compiler/driver/gpu.c \
@@ -27,4 +28,5 @@ compiler/driver/configured.h: config.status
 	    PKGLIBEXECDIR '$(pkglibexecdir)' PKGDATADIR '$(pkgdatadir)' >$@
 
 compiler/driver/toolchain.$(OBJEXT): compiler/driver/configured.h
+EXTRA_DIST += docs/gpushim-cc.md
 CLEANFILES += compiler/driver/configured.h

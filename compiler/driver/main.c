@@ -25,12 +25,13 @@ static const char help[] =
     "  GPUSHIM_CC       the host compiler: gcc or clang\n"
     "  GPUSHIM_NVCC     NVIDIA's compiler, or none\n";
 
-/* Build systems tell compilers apart by what the host's compiler then adds. */
+/* The host's compiler goes on from here. Build systems search that text for compilers' names, so
+ * ours has none. */
 static void show_version(const struct toolchain *tools)
 {
     printf("gpushim-cc (%s) %s\n", PACKAGE_NAME, PACKAGE_VERSION);
-    printf("GPU code:  %s\n", tools->nvcc ? tools->nvcc : "none");
-    printf("Warp code: %s\n", tools->clang && tools->warp_helper ? tools->clang : "none");
+    printf("GPU code: %s\n", tools->nvcc ? "yes" : "no");
+    printf("Warp code: %s\n", tools->clang && tools->warp_helper ? "yes" : "no");
 }
 
 static size_t count_inputs(const struct options *options,
@@ -63,15 +64,15 @@ static bool is_linked(const struct argument *argument)
 /* A pipe can be read only once, so every compiler gets a copy of it as its standard input. */
 static void copy_if_pipe(struct argument *source, const char **standard_input)
 {
+    bool is_stdin = matches(source->name, "- /dev/stdin");
     struct stat info;
-    if (!matches(source->name, "- /dev/stdin") &&
-        (stat(source->name, &info) != 0 || !S_ISFIFO(info.st_mode)))
+    if (!is_stdin && (stat(source->name, &info) != 0 || !S_ISFIFO(info.st_mode)))
         return;
     if (*standard_input)
         die("only one source can come from a pipe, and '%s' is the second", source->name);
 
     source->copy = *standard_input = temporary("input");
-    write_file(source->copy, read_file(source->name));
+    write_file(source->copy, is_stdin ? read_stream(stdin, source->name) : read_file(source->name));
     source->words = (struct list){0};
     source->language = "c";
     add(&source->words, "-");

@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct place {
-    const char *file; /* in the text: what follows a line marker's opening quote */
+    char file[4096]; /* what follows a line marker's opening quote */
     unsigned long line;
 };
 
@@ -23,7 +23,9 @@ static const char *file_name(const char *quoted)
 {
     char *name = allocate(strcspn(quoted, "\n") + 1, 1), *out = name;
     while (*quoted && *quoted != '"' && *quoted != '\n') {
-        if (*quoted == '\\' && strspn(++quoted, "01234567") >= 3) {
+        bool escaped = *quoted == '\\';
+        quoted += escaped;
+        if (escaped && strspn(quoted, "01234567") >= 3) {
             *out++ = (char)strtoul(copy_text(quoted, 3), NULL, 8);
             quoted += 3;
         } else if (*quoted) {
@@ -41,25 +43,25 @@ struct kernel *find_kernel(const struct unit *unit, const char *name)
     return NULL;
 }
 
-static void add_kernel(struct unit *unit, const char *name, struct place place)
+static void add_kernel(struct unit *unit, const char *name, const struct place *place)
 {
     if (find_kernel(unit, name))
         return;
     unit->kernels = grow(unit->kernels, unit->kernel_count, sizeof *unit->kernels);
     unit->kernels[unit->kernel_count++] = (struct kernel){
         .name = name,
-        .place = text_of("%s:%lu", file_name(place.file), place.line),
+        .place = text_of("%s:%lu", file_name(place->file), place->line),
     };
 }
 
-static void scan_code(struct unit *unit, const char *at, const char *end, struct place place)
+static void scan_code(struct unit *unit, const char *at, const struct place *place)
 {
-    while (at < end) {
+    while (*at) {
         if (*at == '"' || *at == '\'') {
             char quote = *at++;
-            while (at < end && *at != quote)
-                at += *at == '\\' && at + 1 < end ? 2 : 1;
-            at += at < end;
+            while (*at && *at != quote)
+                at += *at == '\\' && at[1] ? 2 : 1;
+            at += *at == quote;
         } else if (in_identifier(*at)) {
             const char *name = after(at, "gpushim__code_");
             bool number = isdigit((unsigned char)*at); /* in which C23 allows a ' */
@@ -81,30 +83,41 @@ static void scan_definition(struct unit *unit, const char *macro)
     unit->host.unsigned_char |= after(macro, "__CHAR_UNSIGNED__ ") != NULL;
 }
 
+static void scan_line(struct unit *unit, const char *line, struct place *place)
+{
+    if (after(line, "# ") && isdigit((unsigned char)line[2])) {
+        char *rest;
+        place->line = strtoul(line + 2, &rest, 10);
+        if (after(rest, " \""))
+            snprintf(place->file, sizeof place->file, "%s", rest + 2);
+        return;
+    }
+    if (after(line, "#define "))
+        scan_definition(unit, after(line, "#define "));
+    else if (*line != '#')
+        scan_code(unit, line, place);
+    place->line++;
+}
+
 void scan(struct unit *unit)
 {
     const char *preprocessed = temporary("source.i");
     struct list arguments = host_arguments(unit, 0);
     ADD(&arguments, "-E", "-dD", "-w", "-o", preprocessed);
-    if (run_job(cc_command(unit->tools, arguments), unit->source->copy).failure)
+    struct job job = run_job(cc_command(unit->tools, arguments), unit->source->copy);
+    if (job.status < 0)
+        die("%s", job.failure);
+    if (job.failure)
         return;
 
-    struct bytes text = read_file(preprocessed);
-    struct place place = {.file = "", .line = 1};
-    for (const char *line = text.data, *end; line < text.data + text.size; line = end + 1) {
-        end = strchrnul(line, '\n');
-        if (after(line, "# ") && isdigit((unsigned char)line[2])) {
-            char *rest;
-            place.line = strtoul(line + 2, &rest, 10);
-            if (after(rest, " \""))
-                place.file = rest + 2;
-            continue;
-        }
-        if (after(line, "#define "))
-            scan_definition(unit, after(line, "#define "));
-        else if (*line != '#')
-            scan_code(unit, line, end, place);
-        place.line++;
-    }
+    /* Line by line, as one command may name thousands of sources. */
+    FILE *file = open_file(preprocessed);
+    struct place place = {.line = 1};
+    char *line = NULL;
+    size_t room = 0;
+    while (getline(&line, &room, file) > 0)
+        scan_line(unit, line, &place);
+    free(line);
+    fclose(file);
     remove(preprocessed);
 }

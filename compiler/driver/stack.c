@@ -143,8 +143,10 @@ static void add_references(struct call_graph *graph)
 
         bool to_label = reference.kind == REFERENCE_ADDRESS && target->is_code &&
                         (to_cold_part || !reference.to_start) && !target->need.unbounded;
-        bool within = reference.kind == REFERENCE_JUMP && reference.from == reference.to;
-        if (to_label || within) /* a jump table's entry, or a branch */
+        bool within = reference.from == reference.to &&
+                      (reference.kind == REFERENCE_JUMP || !target->is_code);
+        if (to_label ||
+            within) /* a jump table's entry, a branch, or data that points into itself */
             continue;
 
         struct node *node = &graph->nodes[reference.from];
@@ -171,8 +173,8 @@ static struct stack_need visit(struct call_graph *graph, struct node *node)
 {
     if (node->state == DONE)
         return node->need;
-    if (node->state == OPEN) /* data may point to itself; code that leads to itself recurses */
-        return (struct stack_need){.unbounded = node->is_code};
+    if (node->state == OPEN)
+        return (struct stack_need){.unbounded = true};
 
     node->state = OPEN;
     struct stack_need deepest = {0};

@@ -132,6 +132,14 @@ void add_list(struct list *list, struct list more)
     add_all(list, more.items, more.count);
 }
 
+bool contains(struct list list, const char *item)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (strcmp(list.items[i], item) == 0)
+            return true;
+    return false;
+}
+
 struct list split(const char *text, const char *separators)
 {
     struct list pieces = {0};
@@ -145,13 +153,16 @@ struct list split(const char *text, const char *separators)
 
 /* ---- Files ----------------------------------------------------------------------------------- */
 
-struct bytes read_file(const char *path)
+FILE *open_file(const char *path)
 {
-    /* Standard input may be a socket, which cannot be opened again by a name. */
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    FILE *file = fopen(path, "rbe");
     if (!file)
         die("cannot read '%s': %s", path, strerror(errno));
+    return file;
+}
 
+struct bytes read_stream(FILE *file, const char *name)
+{
     size_t room = 4096;
     char *data = allocate(room, 1);
     size_t size = fread(data, 1, room, file);
@@ -161,10 +172,16 @@ struct bytes read_file(const char *path)
         size += fread(data + size, 1, room - size, file);
     }
     if (ferror(file))
-        die("cannot read '%s': %s", path, strerror(errno));
-    if (file != stdin)
-        fclose(file);
+        die("cannot read '%s': %s", name, strerror(errno));
     return (struct bytes){data, size};
+}
+
+struct bytes read_file(const char *path)
+{
+    FILE *file = open_file(path);
+    struct bytes contents = read_stream(file, path);
+    fclose(file);
+    return contents;
 }
 
 void write_file(const char *path, struct bytes contents)

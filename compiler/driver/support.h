@@ -44,6 +44,7 @@ struct list {
 void add(struct list *list, const char *item);
 void add_all(struct list *list, const char *const *items, size_t count);
 void add_list(struct list *list, struct list more);
+bool contains(struct list list, const char *item);
 
 #define ADD(list, ...)                                                                             \
     add_all(list, (const char *const[]){__VA_ARGS__}, COUNT(((const char *const[]){__VA_ARGS__})))
@@ -57,7 +58,10 @@ struct bytes {
     size_t size;
 };
 
-struct bytes read_file(const char *path); /* "-" is standard input */
+FILE *open_file(const char *path);
+struct bytes read_stream(FILE *file, const char *name);
+struct bytes read_file(const char *path);
+
 void write_file(const char *path, struct bytes contents);
 FILE *create_file(const char *path);
 void close_file(FILE *file, const char *path);

@@ -37,19 +37,19 @@ static bool size_thread_stacks(const struct unit *unit)
     return all_fit;
 }
 
-/* `errors` are `job`'s, from compiling the source as CUDA C++. */
-static void report_device_errors(const struct unit *unit, const struct job *job, const char *errors)
+/* `errors` are `job`'s, from compiling the source as CUDA C++. `way_out` does without that job. */
+static void report_device_errors(const struct unit *unit, const struct job *job, const char *errors,
+                                 const char *way_out)
 {
     fputs(errors, stderr);
-    if (job->status < 0 || !*errors)
-        die("%s", job->failure);
-    if (after(job->output, "nvcc fatal"))
-        fputs("gpushim-cc: note: --gpu-arch=none builds without nvcc\n", stderr);
-    else if (!after(job->output, "ptxas"))
-        fprintf(stderr,
-                "%s: note: kernel code is the common subset of C and CUDA C++: fence host code "
-                "with #if GPUSHIM_HOST, and mark what kernels call with GPUSHIM_FN\n",
-                unit->source->name);
+    if (strstr(errors, ": error: ptxas: ")) /* a limit of the GPU, or inline PTX */
+        return;
+    if (!matches(errors, "*:[0-9]*:*error*")) /* nothing points at the source */
+        die("%s; %s builds without it", job->failure, way_out);
+    fprintf(stderr,
+            "%s: note: kernel code is the common subset of C and CUDA C++: fence host code with "
+            "#if GPUSHIM_HOST, and mark what kernels call with GPUSHIM_FN\n",
+            unit->source->name);
 }
 
 /* The line of a tool's output that best says what went wrong, in brackets; or "". */
@@ -88,11 +88,11 @@ const char *build_unit(struct unit *unit)
     /* What the host's compiler and nvcc both accept is a valid kernel, whatever clang says. */
     bool nvcc_accepts = unit->image_file && !gpu_failed;
     if (outcome == WARP_REFUSED || (outcome == WARP_NOT_CUDA && !nvcc_accepts)) {
-        report_device_errors(unit, &warp, warp.output);
+        report_device_errors(unit, &warp, warp.output, "--no-warp");
         return NULL;
     }
     if (gpu_failed) {
-        report_device_errors(unit, &gpu, gpu_errors(unit, &gpu));
+        report_device_errors(unit, &gpu, gpu_errors(unit, &gpu), "--gpu-arch=none");
         return NULL;
     }
     if (outcome != WARP_DONE)

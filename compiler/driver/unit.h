@@ -46,12 +46,15 @@ struct unit {
         bool clang, x86_64, avx2, unsigned_char;
     } host;
 
+    /* Temporary files. Each is NULL if there is none. */
     const char *host_object;
-    const char *host_frames;   /* its .su file */
-    const char *dependencies;  /* or NULL */
-    const char *warp_object;   /* or NULL */
+    const char *host_frames; /* its .su file */
+    const char *host_dependencies;
+    struct list device_dependencies;
+    const char *warp_object;
+    const char *image_file;
+
     bool warp_needs_x86_64_v3; /* although the host code may not */
-    const char *image_file;    /* or NULL */
     struct bytes image;
 };
 
@@ -72,14 +75,26 @@ bool finish_host(struct unit *unit, struct job *host);
 
 /* Where cc -c would put the object. */
 const char *object_name(const struct unit *unit);
+
+/* A file that gcc names after the object, or else after the program and the source. */
+const char *side_file(const struct unit *unit, const char *suffix);
 void publish_side_files(const struct unit *unit);
+
+/* ---- depend.c ---- */
+
+/* These do nothing without -MD or -MMD. */
+void ask_host_for_dependencies(struct list *arguments, struct unit *unit);
+void ask_device_for_dependencies(struct list *arguments, struct unit *unit);
+void publish_dependencies(const struct unit *unit);
 
 /* ---- device.c ---- */
 
+/* The temporary header that comes between CUDA's and the user's. */
+#define DEVICE_PREAMBLE "preamble.h"
+
 /* The user's preprocessor options, for a C++ compiler that has already read CUDA's headers. */
-void add_device_preprocessor_options(struct list *command, const struct unit *unit);
+void add_device_preprocessor_options(struct list *command, struct unit *unit);
 const char *device_source(const struct unit *unit);
-bool has_short_enums(const struct unit *unit);
 
 /* ---- gpu.c ---- */
 

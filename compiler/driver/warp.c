@@ -74,7 +74,7 @@ static bool wants_debug_info(const struct options *options)
     return level && !matches(level->name, "*0");
 }
 
-static struct list front_end(const struct unit *unit, const char *output)
+static struct list front_end(struct unit *unit, const char *output)
 {
     struct list command = {0};
     ADD(&command, unit->tools->clang, text_of("--target=%s", host_triple(unit)));

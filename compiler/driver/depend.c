@@ -1,0 +1,107 @@
+/* The dependency file of -MD and -MMD. The host's compiler writes it, but does not see a header
+ * that is included under #if GPUSHIM_CUDA, so the device compilers' lists are merged into it.
+ * Names stay as the compilers escaped them for make. */
+#include "unit.h"
+
+#include "temporary.h"
+
+#include <string.h>
+
+static bool wanted(const struct unit *unit)
+{
+    return last_option(unit->options, "-MD -MMD");
+}
+
+/* As cc chooses it. */
+static const char *target_name(const struct unit *unit)
+{
+    return unit->options->output ? unit->options->output : object_name(unit);
+}
+
+static const char *usual_file(const struct unit *unit)
+{
+    if (unit->options->output || unit->host.clang)
+        return with_suffix(target_name(unit), ".d");
+    return side_file(unit, ".d");
+}
+
+void ask_host_for_dependencies(struct list *arguments, struct unit *unit)
+{
+    if (!wanted(unit))
+        return;
+    unit->host_dependencies = temporary("host.d");
+    ADD(arguments, "-MF", unit->host_dependencies);
+    if (!last_option(unit->options, "-MT -MQ"))
+        ADD(arguments, "-MQ", target_name(unit));
+}
+
+void ask_device_for_dependencies(struct list *arguments, struct unit *unit)
+{
+    if (!wanted(unit))
+        return;
+    const char *path = temporary("device.d");
+    write_file(path, (struct bytes){"", 0}); /* a compiler that fails writes none */
+    add(&unit->device_dependencies, path);
+    ADD(arguments, "-MMD", "-MF", path);
+}
+
+/* The words of the first rule in `text`. `end` receives the rule's end. */
+static struct list first_rule(const char *text, const char **end)
+{
+    struct list words = {0};
+    while (*text && *text != '\n') {
+        const char *start = text;
+        while (*text && *text != ' ' && *text != '\n')
+            text += text[0] == '\\' && text[1] ? 2 : 1;
+        if (text == start)
+            text++;
+        else if (!after(start, "\\\n"))
+            add(&words, copy_text(start, (size_t)(text - start)));
+    }
+    *end = text;
+    return words;
+}
+
+/* Adds to `known` the headers of the user's in a device compiler's file. CUDA's own come first, up
+ * to our preamble, which is temporary. */
+static void add_new_headers(struct list *known, const char *path)
+{
+    const char *end;
+    struct list words = first_rule(read_file(path).data, &end);
+    bool users = false;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *name = words.items[i];
+        if (after(name, temporary_folder()))
+            users |= strcmp(base_name(name), DEVICE_PREAMBLE) == 0;
+        else if (users && !contains(*known, name))
+            add(known, name);
+    }
+}
+
+void publish_dependencies(const struct unit *unit)
+{
+    if (!wanted(unit))
+        return;
+
+    const char *host = read_file(unit->host_dependencies).data, *rest;
+    struct list names = first_rule(host, &rest);
+    size_t first_new = names.count;
+    for (size_t i = 0; i < unit->device_dependencies.count; i++)
+        add_new_headers(&names, unit->device_dependencies.items[i]);
+
+    const char *merged = temporary("merged.d");
+    FILE *file = create_file(merged);
+    fwrite(host, 1, (size_t)(rest - host), file);
+    for (size_t i = first_new; i < names.count; i++)
+        fprintf(file, " \\\n %s", names.items[i]);
+    fputs(rest, file);
+    for (size_t i = first_new; i < names.count && last_option(unit->options, "-MP"); i++)
+        fprintf(file, "%s:\n", names.items[i]);
+    close_file(file, merged);
+
+    const struct argument *named = last_option(unit->options, "-MF");
+    if (named && strcmp(named->value, "-") == 0)
+        fputs(read_file(merged).data, stdout);
+    else
+        publish(merged, named ? named->value : usual_file(unit));
+}
