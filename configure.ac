@@ -71,6 +71,7 @@ AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 
 dnl The benchmark's peers.
 AC_OPENMP
+AM_CONDITIONAL([HAVE_OPENMP], [test -n "$OPENMP_CFLAGS"])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes opencl_summary=yes], [have_opencl=no
     opencl_summary="no: the benchmark has no OpenCL peer (Debian: ocl-icd-opencl-dev)"])
 AM_CONDITIONAL([HAVE_OPENCL], [test $have_opencl = yes])
