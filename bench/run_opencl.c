@@ -1,0 +1,166 @@
+/* Runs workloads.cl on OpenCL. The first device of each platform that the loader lists is a peer,
+ * named after the platform's short vendor tag: cl-pocl, cl-intel, cl-nv. */
+#define CL_TARGET_OPENCL_VERSION 120
+#include "runner.h"
+
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+#include <ctype.h>
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+extern const char opencl_source[];
+__asm__(".pushsection .rodata\n"
+        "opencl_source: .incbin \"" OPENCL_SOURCE "\"\n"
+        ".byte 0\n"
+        ".popsection");
+
+enum { MOST_PLATFORMS = 16 };
+
+static struct platform {
+    char tag[16], label[32], name[256];
+    cl_device_id device; /* NULL if it has none */
+} platforms[MOST_PLATFORMS];
+
+static cl_context context;
+static cl_command_queue queue;
+static cl_program program;
+static cl_kernel kernel;
+static cl_mem memory[MOST_BUFFERS];
+
+static void check(cl_int status, const char *what)
+{
+    if (status != CL_SUCCESS)
+        errx(EXIT_TROUBLE, "cannot %s: OpenCL error %d", what, status);
+}
+
+/* Two versions of one runtime share a tag, so the later one's label is numbered. */
+static void label_platform(struct platform *platform, cl_platform_id id)
+{
+    char tag[sizeof platform->tag] = "other";
+    clGetPlatformInfo(id, CL_PLATFORM_ICD_SUFFIX_KHR, sizeof tag, tag, NULL);
+    for (char *c = tag; *c; c++)
+        *c = (char)(isalnum((unsigned char)*c) ? tolower((unsigned char)*c) : '-');
+    memcpy(platform->tag, tag, sizeof tag);
+
+    int number = 1;
+    for (const struct platform *earlier = platforms; earlier < platform; earlier++)
+        number += strcmp(earlier->tag, tag) == 0;
+    if (number == 1)
+        snprintf(platform->label, sizeof platform->label, "cl-%s", tag);
+    else
+        snprintf(platform->label, sizeof platform->label, "cl-%s-%d", tag, number);
+}
+
+/* Fills in `platforms`, and returns how many there are. */
+static cl_uint find_platforms(void)
+{
+    cl_platform_id ids[MOST_PLATFORMS];
+    cl_uint count = 0;
+    cl_int status = clGetPlatformIDs(MOST_PLATFORMS, ids, &count);
+    if (status == CL_PLATFORM_NOT_FOUND_KHR)
+        return 0;
+    check(status, "list the platforms");
+    if (count > MOST_PLATFORMS)
+        errx(EXIT_TROUBLE, "there are %u platforms, but the most is %d", count, MOST_PLATFORMS);
+
+    for (cl_uint i = 0; i < count; i++) {
+        struct platform *platform = &platforms[i];
+        label_platform(platform, ids[i]);
+        clGetPlatformInfo(ids[i], CL_PLATFORM_NAME, sizeof platform->name, platform->name, NULL);
+        if (clGetDeviceIDs(ids[i], CL_DEVICE_TYPE_ALL, 1, &platform->device, NULL) != CL_SUCCESS)
+            platform->device = NULL;
+    }
+    return count;
+}
+
+void runner_list(void)
+{
+    cl_uint count = find_platforms();
+    if (count == 0)
+        puts("missing cl the OpenCL loader lists no platform (Debian: pocl-opencl-icd)");
+    for (const struct platform *platform = platforms; platform < platforms + count; platform++) {
+        if (!platform->device) {
+            printf("missing %s %s has no device\n", platform->label, platform->name);
+            continue;
+        }
+        char version[256] = "", name[256] = "";
+        clGetDeviceInfo(platform->device, CL_DRIVER_VERSION, sizeof version, version, NULL);
+        clGetDeviceInfo(platform->device, CL_DEVICE_NAME, sizeof name, name, NULL);
+        printf("peer %s %s %s; %s\n", platform->label, platform->name, version, name);
+    }
+}
+
+static cl_device_id choose_device(const char *label)
+{
+    cl_uint count = find_platforms();
+    for (cl_uint i = 0; i < count; i++)
+        if (platforms[i].device && (!label || strcmp(platforms[i].label, label) == 0))
+            return platforms[i].device;
+    errx(EXIT_TROUBLE, "there is no OpenCL peer %s", label ? label : "here");
+}
+
+static void build_program(cl_device_id device)
+{
+    cl_int status;
+    const char *source = opencl_source;
+    program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+    check(status, "create the program");
+    status = clBuildProgram(program, 1, &device, "", NULL, NULL);
+    if (status != CL_SUCCESS) {
+        static char log[1 << 16];
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+        fputs(log, stderr);
+    }
+    check(status, "build the program");
+}
+
+void runner_load(const char *label, const struct job *job)
+{
+    cl_int status;
+    cl_device_id device = choose_device(label);
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    check(status, "create a context");
+    queue = clCreateCommandQueue(context, device, 0, &status);
+    check(status, "create a queue");
+    build_program(device);
+    kernel = clCreateKernel(program, job->name, &status);
+    check(status, "create the kernel");
+
+    cl_uint buffers = (cl_uint)job->buffers;
+    for (cl_uint i = 0; i < buffers; i++) {
+        memory[i] = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, job->bytes[i],
+                                   job->data[i], &status);
+        check(status, "create a buffer");
+        check(clSetKernelArg(kernel, i, sizeof(cl_mem), &memory[i]), "pass a buffer");
+    }
+    check(clSetKernelArg(kernel, buffers, sizeof job->n, &job->n), "pass n");
+}
+
+void runner_launch(const struct job *job)
+{
+    size_t global[2] = {job->grid[0] * job->block[0], job->grid[1] * job->block[1]};
+    cl_uint dims = global[1] > 1 ? 2 : 1;
+    check(clEnqueueNDRangeKernel(queue, kernel, dims, NULL, global, job->block, 0, NULL, NULL),
+          "launch");
+    check(clFinish(queue), "wait");
+}
+
+void runner_read(const struct job *job)
+{
+    int out = job->buffers - 1;
+    check(clEnqueueReadBuffer(queue, memory[out], CL_TRUE, 0, job->bytes[out], job->data[out], 0,
+                              NULL, NULL),
+          "read the output");
+}
+
+void runner_finish(void)
+{
+    for (int i = 0; i < MOST_BUFFERS && memory[i]; i++)
+        clReleaseMemObject(memory[i]);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
+}
