@@ -34,6 +34,18 @@ need() {
     done
 }
 
+# Prints the engines that gpushim-cc's programs have, in this build and on this CPU.
+engines() {
+    echo thread
+    if [[ -z $CLANG ]]; then
+        echo "Skipped the warp engine: this build has no LLVM" >&2
+    elif [[ $(uname -m) == x86_64 ]] && ! grep -qw avx2 /proc/cpuinfo; then
+        echo "Skipped the warp engine: this CPU has no AVX2" >&2
+    else
+        echo warp
+    fi
+}
+
 # staged_cc COMPILER ARGUMENT...: compile and link as users do.
 staged_cc() {
     local flags
