@@ -21,7 +21,7 @@ bench_headers = bench/runner.h bench/util.h bench/workloads.h
 
 bench/run-gpushim: bench/run_gpushim.c bench/kernels.c bench/kernels.h $(bench_headers) \
                    bench/librunner.a stage.stamp
-	$(AM_V_CCLD)$(GPUSHIM_CC) $(BENCH_CC_FLAGS) -O3 -g -I. $(WARN_CFLAGS) -o $@ \
+	$(AM_V_CCLD)'$(GPUSHIM_CC)' $(BENCH_CC_FLAGS) -O3 -g -I. $(WARN_CFLAGS) -o $@ \
 	    $(srcdir)/bench/run_gpushim.c $(srcdir)/bench/kernels.c bench/librunner.a -lm
 
 # Neither CFLAGS nor AM_CFLAGS: the first would lower -O3, and -std=c11 stops gcc fusing a * b + c.

@@ -1,18 +1,10 @@
 #!/bin/bash
 # Every workload is right at its smallest size, on each engine and peer, and the benchmark notices
 # results that are not. Nothing here depends on a time.
-set -euo pipefail
+# shellcheck source=tests/common.sh
+. "$SRCDIR/tests/common.sh"
 
 programs=$BUILDDIR/bench
-unset "${!GPUSHIM_@}"
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-fail() {
-    echo "FAIL: $*"
-    exit 1
-}
 
 # bench STATUS [ARGUMENT...]
 bench() {
@@ -23,17 +15,16 @@ bench() {
 }
 
 shows() {
-    grep -Eq -- "$1" log || fail "no line matches: $1"
+    expect_line log "$1"
 }
 
-for engine in thread ${CLANG:+warp}; do
+for engine in $(engines); do
     GPUSHIM_ENGINE=$engine bench 0 --peers=emu
     for name in saxpy stencil transpose matmul reduce scan histogram nbody mandelbrot \
         blackscholes spmv hex8 'empty \(us\)'; do
         shows "^$name +$engine +[0-9.]+$"
     done
 done
-[[ $CLANG ]] || echo "skipped the warp engine: built without LLVM"
 
 if [[ -e $programs/run-openmp ]]; then
     bench 0 --peers=openmp
@@ -45,7 +36,7 @@ else
     echo "skipped the OpenMP peer: the compiler has no OpenMP"
 fi
 
-export POCL_CACHE_DIR=$work/pocl
+export POCL_CACHE_DIR=$scratch/pocl
 if [[ -e $programs/run-opencl && $("$programs/run-opencl" -l) == *'peer cl-pocl '* ]]; then
     bench 0 --peers=cl-pocl reduce
     shows '^reduce +[0-9.]+$'
@@ -54,9 +45,9 @@ else
 fi
 
 mkdir no-vendors
-OCL_ICD_VENDORS=$work/no-vendors bench 0 empty
+OCL_ICD_VENDORS=$scratch/no-vendors bench 0 empty
 shows '^cl +left out: '
-OCL_ICD_VENDORS=$work/no-vendors bench 2 --peers=cl empty
+OCL_ICD_VENDORS=$scratch/no-vendors bench 2 --peers=cl empty
 shows 'cl is missing: '
 
 bench 2 saxpi
@@ -71,7 +62,7 @@ shows "GPUSHIM_ENGINE has the value 'wrap'"
 # The same benchmark, with faulty peers in the place of ours.
 cp "$programs/gpushim-bench" .
 cp "$programs/run-faulty" run-gpushim
-programs=$work
+programs=$scratch
 
 bench 1 --peers=sound,off saxpy stencil transpose matmul reduce scan histogram nbody mandelbrot \
     blackscholes spmv hex8

@@ -1,7 +1,7 @@
 # Built as a user would build it: `make examples/demo/demo`.
 examples/demo/demo: examples/demo/demo.c examples/demo/pgm.c examples/demo/pgm.h stage.stamp
-	$(AM_V_at)$(MKDIR_P) $(@D)
-	$(AM_V_CCLD)$(GPUSHIM_CC) -O2 -g $(WARN_CFLAGS) -o $@ \
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CCLD)'$(GPUSHIM_CC)' -O2 -g $(WARN_CFLAGS) -o $@ \
 	    $(srcdir)/examples/demo/demo.c $(srcdir)/examples/demo/pgm.c -lm
 
 check_DATA += examples/demo/demo

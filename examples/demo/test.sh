@@ -1,48 +1,51 @@
 #!/bin/bash
 # The demo gives the right picture from PGM in every common form, and says what is wrong with others.
-set -euo pipefail
+# shellcheck source=tests/common.sh
+. "$SRCDIR/tests/common.sh"
 
 demo=$BUILDDIR/examples/demo/demo
-unset "${!GPUSHIM_@}"
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
 
-fail() {
-    echo "FAIL: $*"
-    cat log
-    exit 1
+# succeeds [ARGUMENT...]
+succeeds() {
+    "$demo" "$@" >log 2>&1 || fail "'$*' gave status $?: $(cat log)"
+}
+
+# complains MESSAGE ARGUMENT...
+complains() {
+    local status=0
+    "$demo" "${@:2}" >log 2>&1 || status=$?
+    [[ $status == 1 && $(cat log) == *"$1"* ]] || fail "not '$1' but status $status: $(cat log)"
 }
 
 # gives NAME INPUT OUTPUT: the last two are files' contents, with backslash escapes.
 gives() {
     printf %b "$2" >'in put.pgm'
-    "$demo" -o out.pgm 'in put.pgm' >log 2>&1 || fail "$1: refused"
+    echo "$1"
+    succeeds -o out.pgm 'in put.pgm'
     cmp out.pgm <(printf %b "$3") || fail "$1: the wrong picture"
 }
 
 # refuses INPUT MESSAGE
 refuses() {
-    local status=0
     printf %b "$1" >bad.pgm
-    "$demo" -o none.pgm bad.pgm >log 2>&1 || status=$?
-    [[ $status == 1 && ! -e none.pgm ]] || fail "'$1' gave status $status"
-    grep -qF "bad.pgm: $2" log || fail "'$1' did not give: $2"
+    complains "bad.pgm: $2" -o none.pgm bad.pgm
+    [[ ! -e none.pgm ]] || fail "'$1' was refused, yet a picture was written"
 }
 
 # Its own picture, on whatever back end is best.
-"$demo" >log 2>&1 || fail "no arguments"
-grep -q 'match plain C' log || fail "no verdict"
-grep -Eq 'took [0-9.]+ ms on back end (emu|cuda)' log || fail "no back end or time"
+succeeds
+expect_line log 'match plain C'
+expect_line log 'took [0-9.]+ ms on back end (emu|cuda)'
 [[ $(head -n 2 blurred.pgm | xargs) == 'P5 1920 1080' ]] || fail "no picture was written"
 
 export GPUSHIM_BACKEND=emu
 
 # A size that is no multiple of the tile, on each engine.
 { echo P2 67 19 999 && seq 1 7919 $((67 * 19 * 7919)) | sed 's/.*\(...\)/\1/'; } >odd.pgm
-for engine in thread ${CLANG:+warp}; do
-    GPUSHIM_ENGINE=$engine "$demo" odd.pgm >log 2>&1 || fail "odd size, $engine engine"
-    [[ $(grep -c "runs on the $engine engine" log) == 2 ]] || fail "$engine is not named"
+for engine in $(engines); do
+    GPUSHIM_ENGINE=$engine succeeds odd.pgm
+    expect_line log "'blur' runs on the $engine engine"
+    expect_line log "'histogram' runs on the $engine engine"
 done
 
 # With edges repeated, a row a b c blurs to (11a + 4b + c, 5a + 6b + 5c, a + 4b + 11c) / 16.
@@ -81,7 +84,5 @@ refuses 'P2 2 1 9 1 0.5' "the pixel in row 1, column 2 is '0.5'"
 refuses 'P5 1 1 9\nA' "the pixel in row 1, column 1 is '65'"
 refuses 'P5 2 1 255\nabc' 'there is more data than its 2 x 1 pixels'
 
-"$demo" absent.pgm >log 2>&1 && fail "a missing file was accepted"
-grep -q 'absent.pgm: No such file' log || fail "a missing file is not named"
-"$demo" -o /dev/full odd.pgm >log 2>&1 && fail "a full disk went unnoticed"
-grep -q '/dev/full: No space left' log || fail "a full disk is not named"
+complains 'absent.pgm: No such file' absent.pgm
+complains '/dev/full: No space left' -o /dev/full odd.pgm
