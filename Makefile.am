@@ -24,6 +24,7 @@ include compiler/warp/local.mk
 include tests/local.mk
 include bench/local.mk
 include examples/local.mk
+include tools/local.mk
 
 # Tests, examples and the benchmark are built as users' programs are: against an installed copy.
 # A rule that uses $(GPUSHIM_CC) or $(STAGE_PKG_CONFIG) depends on stage.stamp.

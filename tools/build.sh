@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# Configuring and building a tree, redoing only what is stale. Needs packages.sh and $root.
+# shellcheck disable=SC2154
+
+# libtool splits paths at spaces when it installs, and the other characters break make or configure.
+check_root() {
+    [[ $root != *[[:space:]\\\"\'\`\#\$\&\;\|\(\)\<\>:,]* ]] ||
+        die "autotools cannot build in '$root': move the checkout to a path without" \
+            "spaces or any of \\\"'\`#\$&;|()<>:,"
+}
+
+# The options that a tree was configured with, as configure quotes them.
+configured_options() {
+    [[ ! -x $1/config.status ]] || "$1/config.status" --config
+}
+
+# need_compilers TREE [CONFIGURE_OPTION...] [-- PACKAGE...]
+# Installs what a build needs, and the packages given, in one go.
+need_compilers() {
+    check_root
+    local tree=$1 options='' packages=("${build_packages[@]}")
+    shift
+    while (($# > 0)) && [[ $1 != -- ]]; do
+        options+=" $1"
+        shift
+    done
+    [[ ${options:-$(configured_options "$tree")} == *--without-llvm* ]] ||
+        packages+=("${llvm_packages[@]}")
+    need "${packages[@]}" "${@:2}"
+}
+
+# Where configure would find nvcc, or nothing.
+find_nvcc() {
+    PATH=$PATH:/usr/local/cuda/bin command -v "${NVCC:-nvcc}" || :
+}
+
+# What configure's findings depend on, and make cannot see change.
+describe_machine() {
+    local package
+    echo "$root"
+    for package in "${llvm_packages[@]}" "${test_packages[@]}" ocl-icd-opencl-dev; do
+        if has_package "$package"; then echo "$package"; fi
+    done
+    find_nvcc
+}
+
+# logged LOG COMMAND...: shows the output only if the command fails.
+logged() {
+    "${@:2}" >"$1" 2>&1 || {
+        cat "$1"
+        die "$2 failed"
+    }
+}
+
+# configure_tree TREE [CONFIGURE_OPTION...]: with no options, a tree keeps those that it has.
+# Changes to configure.ac and the makefiles are left to automake's own rules.
+configure_tree() (
+    mkdir -p "$1"
+    cd "$1" || exit
+    shift
+    if [[ ! -e $root/configure || ! -e $root/Makefile.in || ! -d $root/build-aux ]]; then
+        echo "dev: running autoreconf"
+        logged autoreconf.log autoreconf --force --install "$root"
+    fi
+
+    local machine before='' options=()
+    machine=$(describe_machine)
+    eval "options=($(configured_options .))"
+    (($# > 0)) || set -- "${options[@]}"
+    if [[ -e Makefile ]]; then
+        [[ -e dev.machine && $machine == "$(<dev.machine)" && $* == "${options[*]}" ]] && return
+        before=$(cksum Makefile)
+    fi
+
+    echo "dev: running configure"
+    rm -f dev.machine
+    logged configure.log "$(realpath --relative-to=. "$root")/configure" "$@"
+    sed -n '/^libgpushim /,$p' configure.log
+
+    # make does not notice new flags.
+    [[ -z $before || $before == "$(cksum Makefile)" ]] || logged clean.log make clean
+    echo "$machine" >dev.machine
+) >&2
+
+# make_in TREE ARGUMENT...
+make_in() {
+    make --no-print-directory --directory="$1" --jobs="$(nproc)" LIBTOOLFLAGS=--silent "${@:2}"
+}

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Tests and times libgpushim on this host's GPU.
+#
+#   run                    the conformance suite, the test programs and the benchmark
+#   run bench [OPTION...]  the benchmark alone; see `run bench --help`
+#
+# Logs also go to the folder $OUT, if that is set.
+# Exits with 0 if all passed, 1 if a step failed, and 77 if all passed but there was no GPU.
+set -uo pipefail
+
+if (($# > 0)) && [[ $1 != bench ]]; then
+    sed -n '2,/^set/s/^# \?//p' "$0"
+    exit 2
+fi
+
+logs=
+if [[ ${OUT:-} ]]; then
+    mkdir -p -- "$OUT" && logs=$(readlink -f -- "$OUT") || exit 1
+fi
+cd "$(dirname "$(readlink -f "$0")")" || exit 1
+
+# A newer glibc runs both our programs and the host's driver, so take whichever is newer. The
+# programs in compat/ name the bundle's loader by a path relative to this folder.
+ours=$(<glibc/version)
+hosts=$(getconf GNU_LIBC_VERSION 2>/dev/null)
+bin=compat
+[[ $(printf '%s\n' "$ours" "$hosts" | sort -V | head -n 1) != "$ours" ]] || bin=bin
+
+# logged NAME COMMAND...
+logged() {
+    printf '\n==== %s ====\n' "$1"
+    "${@:2}" 2>&1 | tee ${logs:+"$logs/$1.log"}
+}
+
+passed=0 failed=()
+step() {
+    if logged "$@"; then
+        passed=$((passed + 1))
+    else
+        failed+=("$1")
+    fi
+}
+
+describe_host() {
+    cat version
+    echo "$(uname -srm); the host has ${hosts:-no glibc} and the bundle $ours: using $bin/"
+    if command -v nvidia-smi >/dev/null; then nvidia-smi; fi
+    echo "$peers"
+}
+
+# A driver that is there but fails is a failure, not a missing GPU.
+peers=$("$bin/run-gpushim" -l 2>&1) || failed+=(host)
+logged host describe_host
+no_gpu=$(sed -n 's/^missing cuda //p' <<<"$peers")
+backend=cuda
+if [[ $no_gpu ]]; then
+    echo "NO GPU was found, so only the emulator will run."
+    backend=emu
+fi
+
+if (($# == 0)); then
+    step conformance "$bin/conformance"
+    for program in "$bin"/program-*; do
+        step "${program##*/}" env GPUSHIM_BACKEND=$backend GPUSHIM_LOG=info "$program"
+    done
+fi
+step bench "$bin/gpushim-bench" "${@:2}"
+
+summarise() {
+    echo "$passed passed, ${#failed[@]} failed${failed[*]:+: ${failed[*]}}"
+    [[ -z $no_gpu ]] || echo "NO GPU was found, so nothing was tested on one: $no_gpu"
+}
+logged summary summarise
+((${#failed[@]} == 0)) || exit 1
+[[ -z $no_gpu ]] || exit 77

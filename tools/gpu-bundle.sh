@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# Makes build/gpu-bundle, which runs from any path on an x86-64 Linux host with an NVIDIA driver:
+#   run      gpu-bundle-run.sh
+#   bin/     the programs
+#   lib/     libgpushim, and the other libraries that they need beyond glibc
+#   glibc/   this machine's glibc, for hosts with an older one
+#   compat/  the programs again, set to use that
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+# shellcheck source=tools/packages.sh
+source "$root/tools/packages.sh"
+# shellcheck source=tools/build.sh
+source "$root/tools/build.sh"
+
+tree=$root/build/gpu-bundle-tree # a build of its own, since its flags differ
+draft=$tree/bundle
+bundle=$root/build/gpu-bundle
+most_bytes=40000000
+loader=ld-linux-x86-64.so.2
+
+# All of glibc that a program or the driver may load. Its parts must be of one version.
+glibc=("$loader" libc.so.6 libdl.so.2 libm.so.6 libmvec.so.1 libpthread.so.0 librt.so.1)
+
+build_programs() {
+    configure_tree "$tree" --with-nvcc CFLAGS=-O2
+    make_in "$tree" OPENMP_PEER_FLAGS='-O3 -fno-math-errno' CONFORMANCE_GPU_ARCH= bundle-programs
+}
+
+copy_programs() {
+    cp "$tree"/bench/{gpushim-bench,run-*} "$tree/tests/conformance/conformance" \
+        "$tree"/tests/programs/program-* "$draft/bin"
+    strip "$draft"/bin/*
+}
+
+copy_libraries() {
+    local name path
+    for name in "${glibc[@]}"; do
+        cp "$(cc -print-file-name="$name")" "$draft/glibc"
+    done
+    getconf GNU_LIBC_VERSION >"$draft/glibc/version"
+
+    ldd "$draft"/bin/* | sed -n 's/^\t\(.*\) => \(.*\) (0x.*/\1 \2/p' | sort -u |
+        while read -r name path; do
+            [[ -e $draft/glibc/$name ]] || cp "$path" "$draft/lib/$name"
+        done
+}
+
+# DT_RPATH rather than DT_RUNPATH: it also serves the libraries' own needs, and those of libcuda,
+# and it comes before LD_LIBRARY_PATH.
+# shellcheck disable=SC2016 # $ORIGIN is the loader's
+relocate() {
+    local file
+    for file in "$draft"/lib/*; do
+        patchelf --remove-rpath "$file"
+    done
+    cp "$draft"/bin/* "$draft/compat"
+    for file in "$draft"/bin/*; do
+        patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$file"
+    done
+    for file in "$draft"/compat/*; do
+        patchelf --force-rpath --set-rpath '$ORIGIN/../glibc:$ORIGIN/../lib' "$file"
+        patchelf --set-interpreter "glibc/$loader" "$file"
+    done
+}
+
+# Runs in the bundle once it has moved from where it was put together. Each program must take all
+# its libraries from there, except that those in bin/ use the host's glibc.
+check_relocated() {
+    local program name path
+    for program in bin/* compat/*; do
+        while read -r name path; do
+            [[ $path == "$(pwd -P)/${program%/*}/../"* || ($program == bin/* && -e glibc/$name) ]] ||
+                die "$program takes $name from outside the bundle: $path"
+        done < <(LD_TRACE_LOADED_OBJECTS=1 "$program" | sed -n 's/^\t\(lib.*\) => /\1 /p')
+    done
+    for program in bin/gpushim-bench compat/gpushim-bench; do
+        "$program" --peers=emu,openmp --shrink=4 --rounds=1 reduce >/dev/null ||
+            die "$program does not run"
+    done
+}
+
+(($# == 0)) || die "gpu-bundle takes no arguments"
+[[ $(uname -m) == x86_64 ]] || die "the bundle is for x86-64, and must be built on it"
+[[ $(find_nvcc) ]] || die "the bundle needs GPU code, and so nvcc: install the CUDA toolkit"
+need_compilers "$tree" -- check ocl-icd-opencl-dev patchelf
+
+build_programs
+rm -rf "$draft" "$bundle"
+mkdir -p "$draft"/{bin,compat,glibc,lib}
+copy_programs
+copy_libraries
+relocate
+install "$root/tools/gpu-bundle-run.sh" "$draft/run"
+echo "libgpushim $(git -C "$root" describe --always --dirty 2>/dev/null || :)," \
+    "built with $("$(find_nvcc)" --version | grep release)" >"$draft/version"
+
+mv "$draft" "$bundle"
+trap 'rm -rf "$bundle"' EXIT
+cd "$bundle"
+check_relocated
+bytes=$(du --summarize --bytes . | cut -f 1)
+((bytes < most_bytes)) || die "the bundle has $bytes bytes, but must have under $most_bytes"
+trap - EXIT
+echo "Made $bundle ($((bytes / 1000000 + 1)) MB). Copy it to the GPU host and start its 'run'."
