@@ -421,7 +421,7 @@ START_TEST(all_threads_may_name_one_word)
     ck_assert_int_eq(totals->least, 1 - N);
     ck_assert_uint_eq(totals->sum, sum);
     ck_assert_uint_eq(totals->bits, bits);
-    ck_assert(totals->halves == 0.5f * TAKERS);
+    ck_assert(totals->halves == 0.5f * (float)TAKERS);
 }
 END_TEST
 
