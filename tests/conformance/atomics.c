@@ -91,6 +91,21 @@ GPUSHIM_KERNEL(one_word_for_all, (struct totals *, totals), (unsigned *, holders
     gpushim_atomic_add(&totals->halves, 0.5f);
 }
 
+struct counters {
+    unsigned added, stepped;
+    double real;
+};
+
+/* Long enough that blocks overlap, even on a busy machine. */
+GPUSHIM_KERNEL(hammer, (struct counters *, counters), (unsigned, blows))
+{
+    for (unsigned blow = 0; blow < blows; blow++) {
+        gpushim_atomic_add(&counters->added, 1u);
+        gpushim_atomic_inc(&counters->stepped, UINT32_MAX);
+        gpushim_atomic_add(&counters->real, 1.0);
+    }
+}
+
 /* Loops that hold an atomic but wait for nobody. */
 GPUSHIM_KERNEL(multiply_by_retrying, (unsigned *, product))
 {
@@ -425,6 +440,17 @@ START_TEST(all_threads_may_name_one_word)
 }
 END_TEST
 
+START_TEST(no_update_is_lost_between_blocks)
+{
+    enum { GRID = 12, BLOCK = 8, BLOWS = 10000, ALL = GRID * BLOCK * BLOWS };
+    struct counters *counters = managed(sizeof *counters);
+    RUN(hammer, BLOCKS(GRID, BLOCK), counters, BLOWS);
+    ck_assert_uint_eq(counters->added, ALL);
+    ck_assert_uint_eq(counters->stepped, ALL);
+    ck_assert_double_eq(counters->real, ALL);
+}
+END_TEST
+
 START_TEST(a_cas_loop_builds_a_new_atomic)
 {
     unsigned *product = managed(sizeof *product), want = *product = 1;
@@ -452,6 +478,7 @@ void add_atomic_tests(TCase *tcase)
     tcase_add_test(tcase, float_add_flushes_denormals_in_global_memory_only);
     tcase_add_test(tcase, double_add_keeps_denormals);
     tcase_add_test(tcase, all_threads_may_name_one_word);
+    tcase_add_test(tcase, no_update_is_lost_between_blocks);
     tcase_add_test(tcase, a_cas_loop_builds_a_new_atomic);
     tcase_add_test(tcase, a_counter_hands_out_each_job_once);
 }
