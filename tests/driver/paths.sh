@@ -35,7 +35,8 @@ options=(--gpu-arch=sm_90 -g -I "$odd/include" "-DPATH_BYTES=${#source}")
 
 TMPDIR=$PWD/$odd/tmp silently ./linked-cc "${options[@]}" -c "$source" -o "$odd/k, 1.o"
 same "$(ls -A "$odd/tmp")" ''
-TMPDIR=/no/such/folder silently ./linked-cc main.c "$odd/k, 1.o" -o "$odd/app"
+TMPDIR=/no/such/folder silently quick -c fill.c
+silently ./linked-cc main.c "$odd/k, 1.o" -o "$odd/app"
 same "$("$odd/app")" 30
 readelf -d "$odd/app" >dynamic
 has dynamic '/moved/lib]'
