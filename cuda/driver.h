@@ -11,7 +11,6 @@
 enum { GPUSHIM__CUDA_RESULTS(GPUSHIM__RESULT) GPUSHIM__CUDA_CONSTANTS(GPUSHIM__CONSTANT) };
 
 struct gpushim__driver {
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define GPUSHIM__POINTER(required, symbol, parameters) cu_result(*symbol) parameters;
     GPUSHIM__CUDA_CALLS(GPUSHIM__POINTER) /* an optional one may be NULL */
     int major, minor;                     /* the newest CUDA that it supports; 0 if not known */

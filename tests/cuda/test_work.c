@@ -91,7 +91,8 @@ START_TEST(every_axis_arrives)
     gpushim_config config = {.grid = {2, 3, 4}, .block = {5, 6, 7}};
     OK(gpushim_launch(shape, stream, &config, out));
     OK(gpushim_sync(stream));
-    ck_assert_mem_eq(out, want, sizeof want);
+    for (int i = 0; i < COUNT(want); i++)
+        ck_assert_uint_eq(out[i], want[i]);
 }
 END_TEST
 

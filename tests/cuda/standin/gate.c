@@ -52,9 +52,9 @@ static bool is_sticky(cu_result result)
 
 static bool is_to_fail(void)
 {
-    return standin.fail.countdown > 0 &&
-           (!standin.fail.call || strcmp(standin.fail.call, call) == 0) &&
-           --standin.fail.countdown == 0;
+    if (standin.fail.countdown == 0 || (standin.fail.call && strcmp(standin.fail.call, call) != 0))
+        return false;
+    return --standin.fail.countdown == 0;
 }
 
 cu_result admit(const char *function, enum needs needs)
