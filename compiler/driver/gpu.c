@@ -8,6 +8,8 @@
 #include "response.h"
 #include "temporary.h"
 
+#include <gpushim/detail/abi.h>
+
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -150,14 +152,51 @@ struct job start_gpu(struct unit *unit)
     return start_job(command, NULL);
 }
 
+/* The text between the braces of a function in PTX, or "" if it is only declared. */
+static const char *ptx_body(const char *ptx, const char *name)
+{
+    const char *head = text_of(" %s(", name);
+    for (const char *at = ptx; (at = strstr(at, head)) && (at = strpbrk(at, "{;"));) {
+        size_t length = 0;
+        for (int depth = *at == '{'; depth > 0 && at[++length];)
+            depth += (at[length] == '{') - (at[length] == '}');
+        if (length > 0)
+            return copy_text(at, length);
+    }
+    return "";
+}
+
+/* Whether `name` leads to a function that is on the path to it, or to a call through a pointer. */
+static bool ptx_recurses(const char *ptx, const char *name, const char *path)
+{
+    if (*name == '%' || strstr(path, text_of(" %s ", name)))
+        return true;
+    struct list words = split(ptx_body(ptx, name), " \t\n,;");
+    for (size_t i = 0; i + 2 < words.count; i++) {
+        if (!matches(words.items[i], "call call.uni"))
+            continue;
+        const char *callee = words.items[i + 1 + (*words.items[i + 1] == '(')]; /* past a result */
+        if (ptx_recurses(ptx, callee, text_of("%s %s ", path, name)))
+            return true;
+    }
+    return false;
+}
+
 void load_image(struct unit *unit)
 {
     if (!unit->image_file)
         return;
     unit->image = read_file(unit->image_file);
-    for (size_t i = 0; i < unit->kernel_count; i++) {
-        const char *ptx = text_of(".entry gpushim_kernel_%s(", unit->kernels[i].name);
-        unit->kernels[i].in_image = memmem(unit->image.data, unit->image.size, ptx, strlen(ptx));
+    const char *ptx = memmem(unit->image.data, unit->image.size, "\n.version ", 10);
+    for (size_t i = 0; ptx && i < unit->kernel_count; i++) {
+        struct kernel *kernel = &unit->kernels[i];
+        const char *entry = text_of("gpushim_kernel_%s", kernel->name);
+        const char *head = text_of(".entry %s(", entry);
+        kernel->in_image = memmem(unit->image.data, unit->image.size, head, strlen(head));
+
+        /* The host's compiler may have made a loop of a recursion that nvcc has kept. */
+        if (kernel->stack_bytes < GPUSHIM__MAX_STACK_BYTES && ptx_recurses(ptx, entry, ""))
+            kernel->stack_bytes = GPUSHIM__MAX_STACK_BYTES;
     }
 }
 
