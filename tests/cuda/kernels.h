@@ -24,6 +24,7 @@ GPUSHIM_KERNEL_DECLARE(echo, (char, a), (struct record, b), (short, c), (float, 
 GPUSHIM_KERNEL_DECLARE(shape, (unsigned *, out));
 GPUSHIM_KERNEL_DECLARE(tiled, (int *, out));
 GPUSHIM_KERNEL_DECLARE(fibonacci, (int *, value));
+GPUSHIM_KERNEL_DECLARE(horner, (unsigned *, value));
 GPUSHIM_KERNEL_DECLARE(crash);
 GPUSHIM_KERNEL_DECLARE(misfit, (int *, out), (struct mislaid, value));
 

@@ -16,6 +16,7 @@ static _Alignas(16) const char image[] =
     "{ .shared .align 4 .b8 tile[16384]; ret; }\n"
     ".func fib() { call.uni fib; ret; }\n"
     ".visible .entry gpushim_kernel_fibonacci(.param .u64 value) { call.uni fib; ret; }\n"
+    ".visible .entry gpushim_kernel_horner(.param .u64 value) { call.uni fib; ret; }\n"
     ".visible .entry gpushim_kernel_crash() { trap; }\n"
     ".visible .entry gpushim_kernel_misfit(.param .u64 out, .param .align 1 .b8 value[1])\n"
     "{ ret; }\n";
@@ -29,5 +30,6 @@ CODE(echo, 4096);
 CODE(shape, 4096);
 CODE(tiled, 4096);
 CODE(fibonacci, GPUSHIM__MAX_STACK_BYTES);
+CODE(horner, GPUSHIM__MAX_STACK_BYTES);
 CODE(crash, 4096);
 CODE(misfit, 4096);

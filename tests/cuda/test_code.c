@@ -152,6 +152,14 @@ START_TEST(recursion_gets_a_stack)
 }
 END_TEST
 
+START_TEST(recursion_that_only_the_gpu_keeps_gets_a_stack)
+{
+    int *value = new_int(3);
+    OK(gpushim_launch(horner, stream, &one_thread, (unsigned *)value));
+    ck_assert_int_eq(read_int(value), 45);
+}
+END_TEST
+
 START_TEST(recursion_gets_room_below_a_large_frame)
 {
     make_custom(&custom, ".version 8.0 .target sm_75 .entry gpushim_kernel_custom()"
@@ -220,6 +228,7 @@ void add_code_tests(Suite *suite)
     tcase_add_test(tests, a_count_that_differs_is_refused);
     tcase_add_test(tests, a_driver_may_decline_to_tell_sizes);
     tcase_add_loop_test(tests, recursion_gets_a_stack, 0, COUNT(stacks));
+    tcase_add_test(tests, recursion_that_only_the_gpu_keeps_gets_a_stack);
     tcase_add_test(tests, recursion_gets_room_below_a_large_frame);
     tcase_add_test(tests, no_room_for_stacks_is_no_memory);
     tcase_add_test(tests, unloading_a_plugin_waits_and_drops_its_code);
