@@ -1,0 +1,32 @@
+if HAVE_LLVM
+pkglibexec_PROGRAMS += compiler/warp/gpushim-warp
+dist_pkgdata_DATA = compiler/warp/prelude.h compiler/warp/prelude_libc.h
+endif
+
+compiler_warp_gpushim_warp_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS)
+compiler_warp_gpushim_warp_LDADD = $(LLVM_LIBS)
+compiler_warp_gpushim_warp_SOURCES = \
+    compiler/warp/arithmetic.c \
+    compiler/warp/atomics.c \
+    compiler/warp/build.c \
+    compiler/warp/builtin.c compiler/warp/builtin.h \
+    compiler/warp/calls.c \
+    compiler/warp/cfg.c compiler/warp/cfg.h \
+    compiler/warp/entry.c \
+    compiler/warp/ir.c compiler/warp/ir.h \
+    compiler/warp/lanes.c \
+    compiler/warp/lines.c \
+    compiler/warp/lockstep.c \
+    compiler/warp/main.c compiler/warp/passes.h \
+    compiler/warp/memory.c \
+    compiler/warp/operations.c \
+    compiler/warp/prepare.c \
+    compiler/warp/retarget.c \
+    compiler/warp/schedule.c compiler/warp/schedule.h \
+    compiler/warp/shape.c compiler/warp/shape.h \
+    compiler/warp/support.c \
+    compiler/warp/survey.c \
+    compiler/warp/tails.c \
+    compiler/warp/values.c \
+    compiler/warp/waits.c \
+    compiler/warp/widen.c compiler/warp/widen.h

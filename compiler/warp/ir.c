@@ -1,0 +1,206 @@
+#include "ir.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+LLVMTargetDataRef data_layout;
+
+void fatal(const char *what, const char *detail)
+{
+    fprintf(stderr, "gpushim-warp: %s: %s\n", what, detail);
+    exit(2);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    static union header {
+        union header *previous; /* so that all stays reachable */
+        max_align_t align;
+    } *latest;
+    union header *header = calloc(1, sizeof *header + count * size);
+    if (!header)
+        fatal("cannot go on", "out of memory");
+    header->previous = latest;
+    latest = header;
+    return header + 1;
+}
+
+char *format(const char *pattern, ...)
+{
+    va_list measured, written;
+    va_start(measured, pattern);
+    va_copy(written, measured);
+    size_t size = (size_t)vsnprintf(NULL, 0, pattern, measured) + 1;
+    char *text = allocate(size, 1);
+    vsnprintf(text, size, pattern, written);
+    va_end(written);
+    va_end(measured);
+    return text;
+}
+
+/* ---- Maps: open addressing, at most half full ------------------------------------------------ */
+
+struct map_entry {
+    const void *key;
+    void *value;
+};
+
+static struct map_entry *entry_for(const struct map *map, const void *key)
+{
+    size_t i = (uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    while (map->entries[i &= map->capacity - 1].key && map->entries[i].key != key)
+        i++;
+    return &map->entries[i];
+}
+
+void *map_get(const struct map *map, const void *key)
+{
+    return map->capacity ? entry_for(map, key)->value : NULL;
+}
+
+void map_put(struct map *map, const void *key, void *value)
+{
+    if (2 * map->count == map->capacity) {
+        struct map old = *map;
+        map->capacity = old.capacity ? 2 * old.capacity : 16;
+        map->entries = allocate(map->capacity, sizeof *map->entries);
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.entries[i].key)
+                *entry_for(map, old.entries[i].key) = old.entries[i];
+    }
+    struct map_entry *entry = entry_for(map, key);
+    map->count += !entry->key;
+    *entry = (struct map_entry){key, value};
+}
+
+/* ---- Values and types ------------------------------------------------------------------------ */
+
+const char *name_of(LLVMValueRef value)
+{
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+unsigned operand_count(LLVMValueRef user)
+{
+    return LLVMIsACallInst(user) ? LLVMGetNumArgOperands(user) : (unsigned)LLVMGetNumOperands(user);
+}
+
+LLVMOpcode opcode_of(LLVMValueRef value)
+{
+    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+bool is_constant(LLVMValueRef value, int64_t *number)
+{
+    if (!LLVMIsAConstantInt(value) || LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64)
+        return false;
+    *number = LLVMConstIntGetSExtValue(value);
+    return true;
+}
+
+bool is_kind(LLVMValueRef value, LLVMTypeKind kind)
+{
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == kind;
+}
+
+LLVMValueRef incoming_from(LLVMValueRef phi, LLVMBasicBlockRef block)
+{
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        if (LLVMGetIncomingBlock(phi, i) == block)
+            return LLVMGetIncomingValue(phi, i);
+    return NULL;
+}
+
+LLVMValueRef underlying_object(LLVMValueRef pointer)
+{
+    while (opcode_of(pointer) == LLVMGetElementPtr || opcode_of(pointer) == LLVMAddrSpaceCast)
+        pointer = operand(pointer, 0);
+    return pointer;
+}
+
+uint64_t size_of(LLVMTypeRef type)
+{
+    return LLVMABISizeOfType(data_layout, type);
+}
+
+LLVMTypeRef indexed_type(LLVMValueRef gep, unsigned index, bool *is_field)
+{
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    *is_field = false;
+    for (unsigned i = 2; i <= index; i++) {
+        *is_field = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+        type = *is_field ? LLVMStructGetTypeAtIndex(
+                               type, (unsigned)LLVMConstIntGetZExtValue(operand(gep, i)))
+                         : LLVMGetElementType(type);
+    }
+    return type;
+}
+
+static unsigned attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+void add_attribute(LLVMValueRef function, const char *name, uint64_t value)
+{
+    LLVMAttributeRef attribute =
+        LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), value);
+    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, attribute);
+}
+
+void remove_attribute(LLVMValueRef function, LLVMAttributeIndex where, const char *name)
+{
+    if (attribute_kind(name))
+        LLVMRemoveEnumAttributeAtIndex(function, where, attribute_kind(name));
+    else
+        LLVMRemoveStringAttributeAtIndex(function, where, name, (unsigned)strlen(name));
+}
+
+LLVMAttributeRef find_attribute(LLVMValueRef function, LLVMAttributeIndex where, const char *name)
+{
+    return LLVMGetEnumAttributeAtIndex(function, where, attribute_kind(name));
+}
+
+void run_passes(LLVMModuleRef module, const char *pipeline)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(module, pipeline, NULL, options);
+    if (error)
+        fatal(pipeline, LLVMGetErrorMessage(error));
+    LLVMDisposePassBuilderOptions(options);
+}
+
+/* ---- Source lines ---------------------------------------------------------------------------- */
+
+struct place place_of(LLVMValueRef instruction)
+{
+    struct place place = {"?", 0};
+    for (LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction); location;
+         location = LLVMDILocationGetInlinedAt(location)) {
+        LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+        unsigned length = 0;
+        const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
+        place = (struct place){format("%.*s", (int)length, name), LLVMDILocationGetLine(location)};
+        if (!strstr(place.file, "gpushim/detail/") && !strstr(place.file, "gpushim/kernel.h") &&
+            !strstr(place.file, "__clang_cuda_"))
+            break;
+    }
+    return place;
+}
+
+const char *site_of(LLVMValueRef instruction)
+{
+    struct place place = place_of(instruction);
+    return format("%s:%u", place.file, place.line);
+}

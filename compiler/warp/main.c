@@ -1,0 +1,117 @@
+/* gpushim-warp: gpushim-cc's vectoriser. It is a program of its own so that plain C files do not
+ * pay for loading LLVM, and so that nothing LLVM does can take the driver down. Only gpushim-cc
+ * runs it.
+ *
+ *     gpushim-warp IN.bc OUT.bc MANIFEST TRIPLE VECTOR_BITS DEBUG
+ *
+ * IN.bc is clang's unoptimised device code. OUT.bc gets the warp code, for clang to optimise.
+ * MANIFEST says what that holds, in lines of text:
+ *
+ *     kernel NAME STATIC_SHARED_BYTES
+ *     variant SYMBOL LANES LAYOUT WHOLE_BLOCK     for each, best first
+ *     no-warp REASON                              if some or all shapes of block have none
+ *
+ * A kernel that cannot be vectorised is no error. The status is 2 for a fault of the program's own.
+ */
+#include "passes.h"
+
+#include <errno.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/IRReader.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Warp operations need whole warps. Without them any width will do: 16 lanes fit the registers
+ * better than 32, and are a whole row of the usual 16 x 16 block, but with 32 a barrier costs half
+ * as much. The last of each list takes any block. */
+static const struct variant *variants_for(const struct kernel *kernel)
+{
+    static const struct variant with_warp_ops[] = {
+        {32, GPUSHIM__WHOLE_ROWS}, {32, GPUSHIM__FLAT}, {0}};
+    static const struct variant others[] = {
+        {32, GPUSHIM__WHOLE_ROWS}, {16, GPUSHIM__WHOLE_ROWS}, {8, GPUSHIM__RAGGED_ROWS}, {0}};
+    return kernel->has_warp_op ? with_warp_ops : kernel->has_barrier ? others : others + 1;
+}
+
+static void run_check(struct kernel *kernels, const char *(*check)(LLVMValueRef function))
+{
+    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
+        if (!kernel->refusal)
+            kernel->refusal = check(kernel->function);
+}
+
+static void write_variants(struct kernel *kernel, const struct target *target, FILE *manifest)
+{
+    const struct cfg *cfg = build_cfg(kernel->function);
+    for (const struct variant *variant = variants_for(kernel); variant->lanes; variant++) {
+        const struct shapes *shapes = find_shapes(cfg, *variant);
+        kernel->refusal = check_lockstep(shapes);
+        if (kernel->refusal) /* and in the later ones, no more is uniform than in this */
+            return;
+        const char *symbol = format("gpushim__warp_%u_%u_%s", variant->lanes,
+                                    (unsigned)variant->layout, kernel->name);
+        widen(kernel, shapes, target, symbol);
+        fprintf(manifest, "variant %s %u %u %d\n", symbol, variant->lanes,
+                (unsigned)variant->layout, !kernel->has_barrier);
+    }
+}
+
+static void write_kernel(struct kernel *kernel, const struct target *target, FILE *manifest)
+{
+    fprintf(manifest, "kernel %s %llu\n", kernel->name, (unsigned long long)kernel->shared_bytes);
+    if (!kernel->refusal)
+        write_variants(kernel, target, manifest);
+    if (kernel->function)
+        LLVMSetLinkage(kernel->function, LLVMInternalLinkage);
+    if (!kernel->refusal)
+        return;
+
+    fputs("no-warp ", manifest);
+    for (const char *c = kernel->refusal; *c; c++) /* it may quote a file's name */
+        fputc(*c == '\n' ? ' ' : *c, manifest);
+    fputc('\n', manifest);
+}
+
+int main(int argc, char **argv)
+{
+    enum { INPUT = 1, OUTPUT, MANIFEST, TRIPLE, VECTOR_BITS, DEBUG, ARGUMENTS };
+    if (argc != ARGUMENTS)
+        fatal("usage", "gpushim-warp IN.bc OUT.bc MANIFEST TRIPLE VECTOR_BITS DEBUG");
+    struct target target = {
+        .triple = argv[TRIPLE],
+        .x86 = starts_with(argv[TRIPLE], "x86_64"),
+        .vector_bits = strcmp(argv[VECTOR_BITS], "256") == 0 ? 256 : 128,
+        .debug = strcmp(argv[DEBUG], "1") == 0,
+    };
+
+    LLVMMemoryBufferRef input;
+    LLVMModuleRef module;
+    char *error;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(argv[INPUT], &input, &error) ||
+        LLVMParseIRInContext(LLVMGetGlobalContext(), input, &module, &error))
+        fatal(argv[INPUT], error);
+    FILE *manifest = fopen(argv[MANIFEST], "w");
+    if (!manifest)
+        fatal(argv[MANIFEST], strerror(errno));
+
+    retarget(module, &target);
+    struct kernel *kernels = survey(module);
+    prepare(module, kernels);
+    run_check(kernels, check_support);
+    run_check(kernels, separate_tails);
+    canonicalise(module);
+    run_check(kernels, check_support);
+    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
+        write_kernel(kernel, &target, manifest);
+    finish_line_tables(module);
+
+    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &error))
+        fatal("it has written bad code", error);
+    run_passes(module, "globaldce,function(mem2reg)");
+    if (LLVMWriteBitcodeToFile(module, argv[OUTPUT]) != 0)
+        fatal(argv[OUTPUT], "cannot write it");
+    if (fclose(manifest) != 0)
+        fatal(argv[MANIFEST], strerror(errno));
+    return 0;
+}

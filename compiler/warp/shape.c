@@ -1,0 +1,194 @@
+/* shape.c: which values are uniform, which are affine in the lane, and which vary?
+ * Needs: a cfg, and loop-closed SSA. Gives: a shape per value and per node. Alters no IR.
+ *
+ * Thread indices, atomics and private memory are where differences start. They spread to users, to
+ * the phis where the two sides of a divergent branch meet, and to values that leave a loop in
+ * different iterations (after Sampaio et al., "Divergence Analysis", TOPLAS 2013). A shape is only
+ * ever met with the one before, so it moves one way and the sweeps end. A wrong VARYING costs
+ * speed, and anything else that is wrong miscompiles: what is not understood varies. */
+#include "shape.h"
+
+static const struct shape varying = {.form = VARYING};
+
+struct shape shape_of(const struct shapes *shapes, LLVMValueRef value)
+{
+    int64_t number;
+    if (is_constant(value, &number))
+        return (struct shape){.form = UNIFORM,
+                              .zeros = number ? (unsigned)__builtin_ctzll((uint64_t)number) : 64,
+                              .non_negative = number >= 0};
+    if (!LLVMIsAInstruction(value))
+        return (struct shape){.form = UNIFORM};
+    const struct shape *shape = map_get(&shapes->values, value);
+    return shape ? *shape : (struct shape){.form = UNKNOWN};
+}
+
+struct shape meet(struct shape a, struct shape b)
+{
+    if (a.form == UNKNOWN || b.form == UNKNOWN)
+        return a.form == UNKNOWN ? b : a;
+    if (a.form == VARYING || b.form == VARYING || a.stride != b.stride)
+        return varying;
+    return (struct shape){
+        .form = a.form > b.form ? a.form : b.form,
+        .stride = a.stride,
+        .zeros = a.zeros < b.zeros ? a.zeros : b.zeros,
+        .non_negative = a.non_negative && b.non_negative,
+        .linear = a.linear && b.linear,
+        .cost = a.cost > b.cost ? a.cost : b.cost,
+        .must_check = a.must_check || b.must_check,
+    };
+}
+
+static bool same(struct shape a, struct shape b)
+{
+    return a.form == b.form && a.zeros == b.zeros && a.non_negative == b.non_negative &&
+           a.linear == b.linear && a.cost == b.cost && a.must_check == b.must_check;
+}
+
+uint64_t private_stride(LLVMValueRef alloca)
+{
+    uint64_t align = LLVMGetAlignment(alloca);
+    uint64_t size =
+        size_of(LLVMGetAllocatedType(alloca)) * LLVMConstIntGetZExtValue(operand(alloca, 0));
+    return size ? (size + align - 1) / align * align : align;
+}
+
+static bool all_uniform(const struct shapes *shapes, LLVMValueRef instruction)
+{
+    for (unsigned i = 0; i < operand_count(instruction); i++)
+        if (shape_of(shapes, operand(instruction, i)).form != UNIFORM)
+            return false;
+    return true;
+}
+
+static struct shape uniform_if(bool condition)
+{
+    return (struct shape){.form = condition ? UNIFORM : VARYING};
+}
+
+static struct shape call_shape(const struct shapes *shapes, LLVMValueRef call)
+{
+    struct variant variant = shapes->variant;
+    unsigned lane_bits = (unsigned)__builtin_ctz(variant.lanes);
+    struct shape index = {.form = UNIFORM, .non_negative = true};
+    switch (builtin_of(call)) {
+    case THREAD_IDX:
+        if (variant.layout == GPUSHIM__FLAT)
+            return varying;
+        if (axis_of(call) > 0)
+            return index;
+        return (struct shape){AFFINE, 1, .zeros = lane_bits, .non_negative = true, .linear = true};
+    case BLOCK_DIM:
+        if (variant.layout == GPUSHIM__WHOLE_ROWS && axis_of(call) == 0)
+            index.zeros = lane_bits;
+        return index;
+    case BLOCK_IDX:
+    case GRID_DIM:
+        return index;
+    case WARP_OP: {
+        int64_t width;
+        if (!is_shuffle(warp_op_of(call)))
+            return uniform_if(shape_of(shapes, operand(call, WARP_MASK)).form == UNIFORM);
+        return uniform_if(warp_op_of(call) == GPUSHIM__SHFL &&
+                          is_constant(operand(call, WARP_WIDTH), &width) &&
+                          width == GPUSHIM__WARP_SIZE &&
+                          shape_of(shapes, operand(call, WARP_OPERAND)).form == UNIFORM);
+    }
+    case NOT_BUILTIN:
+        return uniform_if(is_pure_call(call) && all_uniform(shapes, call));
+    default:
+        return varying;
+    }
+}
+
+/* Where all lanes come by one edge, a phi is like what comes in. It cannot be STRIDED, since it
+ * could not be worked out again. */
+static struct shape phi_shape(const struct shapes *shapes, const struct node *node,
+                              LLVMValueRef phi)
+{
+    if (shapes->nodes[node->number].join)
+        return varying;
+    struct shape shape = {.form = UNKNOWN};
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+        if (!LLVMIsUndef(LLVMGetIncomingValue(phi, i)))
+            shape = meet(shape, shape_of(shapes, LLVMGetIncomingValue(phi, i)));
+    return shape.form == STRIDED || shape.form == UNKNOWN ? varying : shape;
+}
+
+static struct shape instruction_shape(const struct shapes *shapes, const struct node *node,
+                                      LLVMValueRef instruction)
+{
+    switch (opcode_of(instruction)) {
+    case LLVMPHI:
+        return phi_shape(shapes, node, instruction);
+    case LLVMCall:
+        return call_shape(shapes, instruction);
+    case LLVMAlloca:
+        return (struct shape){.form = AFFINE, .stride = (int64_t)private_stride(instruction)};
+    case LLVMLoad:
+    case LLVMStore:
+        return uniform_if(all_uniform(shapes, instruction));
+    default:
+        return arithmetic_shape(shapes, instruction);
+    }
+}
+
+/* Each side of the branch carries its own label onward, as far as the node that all must pass.
+ * Where two labels meet, so may lanes from both sides. */
+static void diverge(const struct shapes *shapes, const struct node *branch)
+{
+    const struct cfg *cfg = shapes->cfg;
+    const struct node **labels = allocate(cfg->count, sizeof(struct node *));
+    shapes->nodes[branch->number].divergent = true;
+    for (unsigned s = 0; s < 2; s++)
+        labels[branch->successors[s]->number] = branch->successors[s];
+
+    for (unsigned n = branch->number + 1; n < branch->post_dominator->number; n++) {
+        if (!labels[n])
+            continue;
+        if (!shapes->nodes[n].split_by || shapes->nodes[n].split_by->number < branch->number)
+            shapes->nodes[n].split_by = branch;
+        for (unsigned i = 0; i < cfg->nodes[n]->onward.count; i++) {
+            const struct node *next = cfg->nodes[n]->onward.nodes[i];
+            bool meets = labels[next->number] && labels[next->number] != labels[n];
+            shapes->nodes[next->number].join |= meets;
+            labels[next->number] = meets ? next : labels[n];
+        }
+    }
+}
+
+static bool sweep(struct shapes *shapes, const struct node *node)
+{
+    bool changed = false;
+    EACH_INSTRUCTION (instruction, node->block) {
+        if (LLVMIsATerminatorInst(instruction))
+            break;
+        struct shape *known = map_get(&shapes->values, instruction);
+        if (!known)
+            map_put(&shapes->values, instruction, known = allocate(1, sizeof *known));
+        struct shape shape = meet(*known, instruction_shape(shapes, node, instruction));
+        changed |= !same(shape, *known);
+        *known = shape;
+    }
+
+    if (node->condition && !shapes->nodes[node->number].divergent &&
+        shape_of(shapes, node->condition).form != UNIFORM) {
+        diverge(shapes, node);
+        changed = true;
+    }
+    return changed;
+}
+
+struct shapes *find_shapes(const struct cfg *cfg, struct variant variant)
+{
+    struct shapes *shapes = allocate(1, sizeof *shapes);
+    *shapes = (struct shapes){
+        .cfg = cfg, .variant = variant, .nodes = allocate(cfg->count, sizeof *shapes->nodes)};
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (unsigned n = 0; n < cfg->count; n++)
+            changed |= sweep(shapes, cfg->nodes[n]);
+    }
+    return shapes;
+}

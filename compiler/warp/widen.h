@@ -1,0 +1,144 @@
+/* What the files that write warp code share.
+ *
+ * The new function is written from the old one, node by node. Every value lives in a stack slot,
+ * which mem2reg turns back into SSA at the end, so that no file here has to think about phis or
+ * dominance. A UNIFORM value is kept as a scalar, an AFFINE one as lane 0's scalar, a VARYING one
+ * as a vector, and a STRIDED one not at all. Code runs only while at least one lane is active. Idle
+ * lanes of a vector may hold poison. */
+#ifndef GPUSHIM_WARP_WIDEN_H
+#define GPUSHIM_WARP_WIDEN_H
+
+#include "schedule.h"
+
+struct widener {
+    const struct kernel *kernel;
+    const struct shapes *shapes;
+    const struct target *target;
+    unsigned lanes;
+
+    LLVMValueRef function;
+    LLVMBuilderRef builder;
+    LLVMBasicBlockRef frame; /* the entry block, which holds the allocas */
+
+    /* Empty blocks that run when a gang starts, and when an iteration does: by its header's number.
+     */
+    LLVMBasicBlockRef gang_start, *iteration_starts;
+
+    /* Read once, before any of the kernel's code. */
+    struct map inputs;                     /* the old function's arguments */
+    LLVMValueRef indices[GRID_DIM + 1][3]; /* by enum builtin and axis */
+    LLVMValueRef first_rank;               /* lane 0's in its block */
+    LLVMValueRef static_shared, dynamic_shared, mutex_atomics;
+
+    struct map slots;  /* by old instruction */
+    LLVMValueRef mask; /* of the active lanes, a vector of i1 */
+
+    /* waits.c's slots: the lanes that were taken to have returned, and who did so last, and where.
+     */
+    LLVMValueRef gone, gone_witnesses, gone_site;
+
+    LLVMMetadataRef subprogram; /* NULL without a line table */
+    LLVMValueRef next_gang[3];  /* entry.c's slots, if it loops over gangs */
+};
+
+/* ---- build.c: small pieces of IR ------------------------------------------------------------- */
+
+LLVMValueRef int32(int64_t value);
+LLVMValueRef int64(int64_t value);
+LLVMTypeRef pointer_type(void);
+LLVMTypeRef wide_type(const struct widener *w, LLVMTypeRef type);
+LLVMValueRef splat(struct widener *w, LLVMValueRef scalar);
+LLVMValueRef ramp(const struct widener *w, LLVMTypeRef type, int64_t stride); /* lane * stride */
+LLVMValueRef offset_by(struct widener *w, LLVMValueRef pointer, LLVMValueRef bytes);
+LLVMValueRef shuffle(struct widener *w, LLVMValueRef a, LLVMValueRef b, unsigned first,
+                     unsigned count);
+
+bool all_active(const struct widener *w);                     /* as known when compiling */
+LLVMValueRef mask_bits(struct widener *w, LLVMValueRef mask); /* an i32 */
+LLVMValueRef any_lane(struct widener *w, LLVMValueRef mask);  /* an i1 */
+LLVMValueRef where_active(struct widener *w, LLVMValueRef value, LLVMValueRef otherwise);
+LLVMValueRef lowest_bit(struct widener *w, LLVMValueRef bits);
+
+LLVMValueRef stack_space(struct widener *w, LLVMTypeRef type);
+LLVMValueRef load_slot(struct widener *w, LLVMValueRef slot);
+
+/* A slot that holds `initial` at the start of each iteration of `loop`, or of the gang if NULL. */
+LLVMValueRef new_slot(struct widener *w, const struct loop *loop, LLVMValueRef initial);
+
+LLVMBasicBlockRef new_block(struct widener *w);
+void continue_in(struct widener *w, LLVMBasicBlockRef block);
+
+/* if (condition) { ... } else { ... }: fork_on starts the first arm, and the rest follow. */
+struct fork {
+    LLVMBasicBlockRef second, join;
+};
+
+enum odds { EVEN, LIKELY, UNLIKELY };
+struct fork fork_on(struct widener *w, LLVMValueRef condition, enum odds odds);
+void fork_else(struct widener *w, struct fork *fork);
+void fork_join(struct widener *w, struct fork *fork);
+
+LLVMValueRef call_intrinsic(struct widener *w, const char *name, LLVMTypeRef *types,
+                            size_t type_count, LLVMValueRef *arguments, unsigned count);
+LLVMValueRef call_external(struct widener *w, const char *name, LLVMTypeRef result,
+                           LLVMValueRef *arguments, unsigned count);
+LLVMValueRef text_constant(struct widener *w, const char *text);
+
+/* ---- values.c: the old function's values, in the new one ------------------------------------- */
+
+enum form form_of(const struct widener *w, LLVMValueRef value);
+LLVMValueRef slot_of(struct widener *w, LLVMValueRef instruction);
+void define(struct widener *w, LLVMValueRef instruction,
+            LLVMValueRef kept); /* as its form keeps it */
+
+LLVMValueRef scalar_of(struct widener *w, LLVMValueRef value); /* UNIFORM, or lane 0 of AFFINE */
+LLVMValueRef vector_of(struct widener *w, LLVMValueRef value);
+LLVMValueRef lane_of(struct widener *w, LLVMValueRef value, LLVMValueRef lane);
+
+/* An i1: do the lanes of a STRIDED value from `lane` on really follow its stride? NULL if certain.
+ */
+LLVMValueRef stride_holds(struct widener *w, LLVMValueRef value, LLVMValueRef lane);
+
+/* `instruction` itself, with other scalar operands. */
+LLVMValueRef repeat(struct widener *w, LLVMValueRef instruction, LLVMValueRef *operands);
+LLVMValueRef repeat_once(struct widener *w, LLVMValueRef instruction); /* all operands UNIFORM */
+
+void emit_arithmetic(struct widener *w, LLVMValueRef instruction);
+
+/* ---- The other kinds of instruction ---------------------------------------------------------- */
+
+/* lanes.c: run `one_lane` for each active lane in turn, and define the instruction by its results.
+ */
+typedef LLVMValueRef lane_fn(struct widener *w, LLVMValueRef instruction, LLVMValueRef *operands);
+void emit_by_lane(struct widener *w, LLVMValueRef instruction, lane_fn *one_lane);
+
+/* operations.c: an arithmetic instruction on other operands, all scalars or all vectors, and with
+ * none of its promises about overflow. */
+LLVMValueRef build_operation(struct widener *w, LLVMValueRef instruction, LLVMValueRef *operands);
+LLVMValueRef divide_vectors(struct widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);
+
+/* memory.c */
+void emit_alloca(struct widener *w, LLVMValueRef alloca);
+void emit_access(struct widener *w, LLVMValueRef access);
+LLVMValueRef gather(struct widener *w, LLVMTypeRef type, LLVMValueRef pointers, unsigned align,
+                    LLVMValueRef mask);
+
+void emit_call(struct widener *w, LLVMValueRef call);   /* calls.c: NOT_BUILTIN */
+void emit_atomic(struct widener *w, LLVMValueRef call); /* atomics.c */
+void emit_fence(struct widener *w, LLVMValueRef call);
+
+/* waits.c */
+void begin_waits(struct widener *w);
+void emit_barrier(struct widener *w, LLVMValueRef call);
+void emit_warp_op(struct widener *w, LLVMValueRef call);
+void emit_trap(struct widener *w, LLVMValueRef call);
+
+/* entry.c: the function, its inputs, and the start and end of a gang. */
+void begin_entry(struct widener *w, const char *symbol);
+void end_entry(struct widener *w);
+
+/* lines.c */
+void begin_line_table(struct widener *w);
+void set_line(struct widener *w, LLVMValueRef instruction);
+
+#endif
