@@ -61,7 +61,7 @@ fi
 if (($# == 0)); then
     step conformance "$bin/conformance"
     for program in "$bin"/program-*; do
-        step "${program##*/}" env GPUSHIM_BACKEND=$backend GPUSHIM_LOG=info "$program"
+        step "${program##*/}" env GPUSHIM_BACKEND=$backend "$program"
     done
 fi
 step bench "$bin/gpushim-bench" "${@:2}"
