@@ -9,7 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LATENCY_FACTOR = 200 }; /* how many more launches it takes to time a bare launch */
+enum {
+    LATENCY_FACTOR = 200, /* how many more launches it takes to time a bare launch */
+    WARM_UP_MS = 20       /* for threads that were stopped to wake, and spread over the CPUs */
+};
 
 static double now_ms(void)
 {
@@ -49,6 +52,10 @@ static bool output_is_right(const struct job *job)
 static void time_round(const struct job *job, size_t launches)
 {
     double *ms = must_alloc(launches * sizeof *ms);
+    double warm = now_ms() + WARM_UP_MS;
+    while (now_ms() < warm)
+        runner_launch(job);
+
     for (size_t i = 0; i < launches; i++) {
         double start = now_ms();
         runner_launch(job);
