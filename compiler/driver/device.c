@@ -6,7 +6,11 @@
 
 #include "temporary.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* C's keywords in C++. alignas would not do: it may not follow `static`, as _Alignas may. */
 static const char keywords[] =
@@ -52,6 +56,20 @@ static const char *write_preamble(const struct options *options)
     return path;
 }
 
+/* clang turns -include into an #include line, which cannot hold a quote. A link hides one that is
+ * in the name of a folder. */
+void add_forced_file(struct list *command, const char *path)
+{
+    char folder[PATH_MAX];
+    if (strchr(path, '"') && realpath(copy_text(path, (size_t)(base_name(path) - path)), folder)) {
+        const char *link = temporary("folder");
+        if (symlink(folder, link) != 0)
+            die("cannot make '%s': %s", link, strerror(errno));
+        path = text_of("%s/%s", link, base_name(path));
+    }
+    ADD(command, "-include", path);
+}
+
 /* gcc and clang read -imacros files first of all, which is too early here. Such a file holds only
  * macros as a rule, so it can be included. */
 static void add_forced_files(struct list *command, const struct options *options, const char *name)
@@ -59,7 +77,7 @@ static void add_forced_files(struct list *command, const struct options *options
     for (size_t i = 0; i < options->count; i++) {
         const struct argument *option = &options->arguments[i];
         if (option->role == ROLE_FORCED_FILE && strcmp(option->name, name) == 0)
-            ADD(command, "-include", option->value);
+            add_forced_file(command, option->value);
     }
 }
 

@@ -94,6 +94,7 @@ void publish_dependencies(const struct unit *unit);
 
 /* The user's preprocessor options, for a C++ compiler that has already read CUDA's headers. */
 void add_device_preprocessor_options(struct list *command, struct unit *unit);
+void add_forced_file(struct list *command, const char *path);
 const char *device_source(const struct unit *unit);
 
 /* ---- gpu.c ---- */

@@ -81,7 +81,7 @@ static struct list front_end(struct unit *unit, const char *output)
     add_all(&command, front_end_flags, COUNT(front_end_flags));
     add(&command, unit->host.unsigned_char ? "-funsigned-char" : "-fsigned-char");
     add_options(&command, unit->options, semantic_options);
-    ADD(&command, "-include", unit->tools->warp_prelude);
+    add_forced_file(&command, unit->tools->warp_prelude);
     add_device_preprocessor_options(&command, unit);
     ADD(&command, device_source(unit), "-o", output);
     return within_limits(command, 1);
