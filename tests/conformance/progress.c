@@ -3,24 +3,74 @@
  */
 #include "conformance.h"
 
-GPUSHIM_FN void add_under_lock(unsigned *lock, volatile unsigned *total, unsigned amount)
+/* A lock is two words, since a ticket lock needs them. */
+GPUSHIM_FN void take_by_cas(unsigned *lock)
 {
     while (gpushim_atomic_cas(lock, 0u, 1u) != 0) {
     }
+}
+
+GPUSHIM_FN void take_by_exch(unsigned *lock)
+{
+    for (unsigned tries = 1; gpushim_atomic_exch(lock, 1u) != 0; tries++)
+        for (unsigned i = 0; i < tries % 4; i++)
+            gpushim_yield();
+}
+
+/* These two look like the loop that retries a cas, which waits for nobody. */
+GPUSHIM_FN void take_after_looking(unsigned *lock)
+{
+    unsigned seen;
+    do {
+        gpushim_yield();
+        seen = *(volatile unsigned *)lock;
+    } while (seen != 0 || gpushim_atomic_cas(lock, seen, 1u) != seen);
+}
+
+GPUSHIM_FN void take_low_bit(unsigned *lock)
+{
+    unsigned seen = 0, expected;
+    do {
+        expected = seen & ~1u;
+        seen = gpushim_atomic_cas(lock, expected, expected | 1);
+    } while (seen != expected);
+}
+
+/* This one looks like the loop that takes jobs from a counter. */
+GPUSHIM_FN void take_by_ticket(unsigned *lock)
+{
+    unsigned ticket = gpushim_atomic_add(&lock[1], 1u);
+    while (gpushim_atomic_add(lock, 0u) < ticket) {
+    }
+}
+
+GPUSHIM_FN void add_slowly(volatile unsigned *total, unsigned amount)
+{
     gpushim_fence();
     unsigned before = *total;
     gpushim_yield(); /* the others must find the lock taken */
     *total = before + amount;
     gpushim_fence();
-    gpushim_atomic_exch(lock, 0u);
 }
 
+#define LOCKS(X)                                                                                   \
+    X(take_by_cas, gpushim_atomic_exch(lock, 0u))                                                  \
+    X(take_by_exch, gpushim_atomic_exch(lock, 0u))                                                 \
+    X(take_after_looking, gpushim_atomic_exch(lock, 0u))                                           \
+    X(take_low_bit, gpushim_atomic_and(lock, ~1u))                                                 \
+    X(take_by_ticket, gpushim_atomic_add(lock, 1u))
+
 /* Every `spacing`th thread takes the lock. */
-GPUSHIM_KERNEL(lock_global, (unsigned, spacing), (unsigned *, lock), (unsigned *, total))
-{
-    if (thread_rank() % spacing == 0)
-        add_under_lock(lock, total, global_rank() + 1);
-}
+#define KERNEL(take, release)                                                                      \
+    GPUSHIM_KERNEL(take, (unsigned, spacing), (unsigned *, lock), (unsigned *, total))             \
+    {                                                                                              \
+        if (thread_rank() % spacing != 0)                                                          \
+            return;                                                                                \
+        take(lock);                                                                                \
+        add_slowly(total, global_rank() + 1);                                                      \
+        release;                                                                                   \
+    }
+LOCKS(KERNEL)
 
 GPUSHIM_KERNEL(lock_shared, (unsigned *, totals))
 {
@@ -29,7 +79,9 @@ GPUSHIM_KERNEL(lock_shared, (unsigned *, totals))
     if (thread_rank() == 0)
         *lock = *total = 0;
     gpushim_sync_threads();
-    add_under_lock(lock, total, thread_rank() + 1);
+    take_by_cas(lock);
+    add_slowly(total, thread_rank() + 1);
+    gpushim_atomic_exch(lock, 0u);
     gpushim_sync_threads();
     totals[global_rank()] = *total;
 }
@@ -117,16 +169,26 @@ static const struct {
     {"in many blocks", 12, 64, 16},
 };
 
+#define LAUNCHER(take, release)                                                                    \
+    static bool ran_##take(const gpushim_config *config, unsigned spacing, unsigned *total)        \
+    {                                                                                              \
+        return RAN(take, config, spacing, managed(2 * sizeof(unsigned)), total);                   \
+    }
+LOCKS(LAUNCHER)
+
+#define LIST(take, release) ran_##take,
+static __typeof__(ran_take_by_cas) *const locks[] = {LOCKS(LIST)};
+
 START_TEST(a_spin_lock_in_global_memory_is_always_released)
 {
     for (unsigned row = 0; row < COUNT(crowds); row++) {
         in_row("%s", crowds[row].name);
         unsigned blocks = crowds[row].blocks, size = crowds[row].size,
                  spacing = crowds[row].spacing;
-        unsigned *lock = managed(sizeof *lock), *total = managed(sizeof *total), want = 0;
+        unsigned *total = managed(sizeof *total), want = 0;
         for (unsigned i = 0; i < blocks * size; i += spacing)
             want += i + 1;
-        if (RAN(lock_global, BLOCKS(blocks, size), spacing, lock, total))
+        if (locks[_i](BLOCKS(blocks, size), spacing, total))
             EXPECT_EACH(i, 1, *total, want);
     }
 }
@@ -197,7 +259,7 @@ END_TEST
 
 void add_progress_tests(TCase *tcase)
 {
-    tcase_add_test(tcase, a_spin_lock_in_global_memory_is_always_released);
+    tcase_add_loop_test(tcase, a_spin_lock_in_global_memory_is_always_released, 0, COUNT(locks));
     tcase_add_test(tcase, a_spin_lock_in_shared_memory_is_always_released);
     tcase_add_loop_test(tcase, a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress, 0, 3);
     tcase_add_test(tcase, a_barrier_waits_for_a_thread_that_spins);

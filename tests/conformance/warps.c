@@ -150,6 +150,27 @@ GPUSHIM_KERNEL(shuffle_across_branch, (unsigned *, out))
     }
 }
 
+/* The mask comes from a ballot, but from one that does not follow the branch. */
+GPUSHIM_KERNEL(shuffle_across_branch_by_ballot, (unsigned, n), (unsigned *, out))
+{
+    unsigned t = thread_rank(), mask = gpushim_ballot(ALL_LANES, t < n);
+    if (t >= n)
+        return;
+    if (t % 2)
+        out[t] = gpushim_shfl_xor(mask, 3 * t, 1);
+    else
+        gpushim_atomic_add(&out[t], 1000 + gpushim_shfl_xor(mask, 5 * t, 1));
+}
+
+/* One call, which even lanes come to in the loop's first turn and odd lanes in its second. */
+GPUSHIM_KERNEL(shuffle_across_turns, (unsigned, turns), (unsigned *, out))
+{
+    unsigned t = thread_rank();
+    for (unsigned turn = 0; turn < turns; turn++)
+        if (turn == t % 2)
+            out[t] = 1000 * (1 - turn) + gpushim_shfl_xor(ALL_LANES, (5 - 2 * turn) * t, 1);
+}
+
 GPUSHIM_KERNEL(sync_across_branch, (unsigned *, out))
 {
     GPUSHIM_SHARED(unsigned, slots, [64]);
@@ -394,20 +415,17 @@ START_TEST(disjoint_masks_go_their_own_ways)
 }
 END_TEST
 
-START_TEST(shuffles_meet_across_the_sides_of_a_branch)
-{
-    unsigned *out = managed(64 * sizeof *out);
-    if (ran_without_warp_code(gpushim_launch(shuffle_across_branch, stream, BLOCKS(1, 64), out),
-                              "shuffle_across_branch", "a branch"))
-        EXPECT_EACH(i, 64, out[i], i % 2 ? 5 * (i - 1) : 1000 + 3 * (i + 1));
-}
-END_TEST
+#define MET(kernel, ...)                                                                           \
+    ran_without_warp_code(gpushim_launch(kernel, stream, BLOCKS(1, 64), __VA_ARGS__), #kernel,     \
+                          "meet")
 
-START_TEST(sync_warp_meets_across_the_sides_of_a_branch)
+START_TEST(warp_operations_meet_across_the_sides_of_a_branch)
 {
     unsigned *out = managed(64 * sizeof *out);
-    if (ran_without_warp_code(gpushim_launch(sync_across_branch, stream, BLOCKS(1, 64), out),
-                              "sync_across_branch", "a branch"))
+    if (_i == 0   ? MET(shuffle_across_branch, out)
+        : _i == 1 ? MET(shuffle_across_branch_by_ballot, 64, out)
+        : _i == 2 ? MET(shuffle_across_turns, 2, out)
+                  : MET(sync_across_branch, out))
         EXPECT_EACH(i, 64, out[i], i % 2 ? 5 * (i - 1) : 1000 + 3 * (i + 1));
 }
 END_TEST
@@ -421,7 +439,6 @@ void add_warp_tests(TCase *tcase)
     tcase_add_test(tcase, shuffles_and_barriers_make_a_block_sum);
     tcase_add_test(tcase, a_mask_may_shrink_as_lanes_leave_a_loop);
     tcase_add_test(tcase, disjoint_masks_go_their_own_ways);
-    tcase_add_test(tcase, shuffles_meet_across_the_sides_of_a_branch);
-    tcase_add_test(tcase, sync_warp_meets_across_the_sides_of_a_branch);
+    tcase_add_loop_test(tcase, warp_operations_meet_across_the_sides_of_a_branch, 0, 4);
 }
 #endif

@@ -5,14 +5,12 @@
 
 run_programs "$STAGE/bin/gpushim-cc" -O2 ${NVCC:+--gpu-arch=sm_75}
 
+engines=$(engines)
 for source in "$SRCDIR"/tests/programs/*.c; do
     program=$(basename "$source" .c)
     expect_ok "./$program"
-    if [[ -z $CLANG ]]; then
-        echo "$program: not run on the warp engine, since this build has no LLVM"
-    elif [[ $(uname -m) == x86_64 ]] && ! grep -qw avx2 /proc/cpuinfo; then
-        echo "$program: not run on the warp engine, since this CPU has no AVX2"
-    elif [[ $program == expression_tree ]]; then
+    [[ $engines == *warp* ]] || continue
+    if [[ $program == expression_tree ]]; then
         if GPUSHIM_BACKEND=emu GPUSHIM_ENGINE=warp "./$program" >refusal.log 2>&1; then
             fail "$program recurses, yet ran on the warp engine"
         fi
