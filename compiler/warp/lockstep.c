@@ -13,6 +13,7 @@
 struct loop_check {
     const struct cfg *cfg;
     const struct loop *loop;
+    bool plain_loads_poll;
     struct map seen;
 };
 
@@ -51,6 +52,12 @@ static bool is_counter(const struct loop_check *check, LLVMValueRef value)
            !defined_in(check, operand(next, 1));
 }
 
+static bool compares_counter(const struct loop_check *check, LLVMValueRef value)
+{
+    return LLVMIsAICmpInst(value) &&
+           (is_counter(check, operand(value, 0)) || is_counter(check, operand(value, 1)));
+}
+
 static bool any_branch_reads_memory(struct loop_check *check);
 
 /* Might `value` change when another thread writes? A bound that a counter runs up to is let off. */
@@ -60,10 +67,10 @@ static bool reads_memory(struct loop_check *check, LLVMValueRef value)
         return false;
     map_put(&check->seen, value, value);
 
-    if (LLVMIsALoadInst(value) || builtin_of(value) == ATOMIC)
+    if (builtin_of(value) == ATOMIC ||
+        (LLVMIsALoadInst(value) && (check->plain_loads_poll || LLVMGetVolatile(value))))
         return true;
-    if (LLVMIsAICmpInst(value) &&
-        (is_counter(check, operand(value, 0)) || is_counter(check, operand(value, 1))))
+    if (compares_counter(check, value))
         return false;
     if (LLVMIsAPHINode(value) && !next_value(check, value) && any_branch_reads_memory(check))
         return true;
@@ -81,23 +88,23 @@ static bool any_branch_reads_memory(struct loop_check *check)
     return false;
 }
 
-/* Is `condition` equal to `stays` only when a compare-and-swap has failed that expected the word's
- * latest value? Then some other thread has made progress, and this one is not waiting for it. */
-static bool stays_only_to_retry(const struct loop_check *check, LLVMValueRef condition, bool stays)
+/* A reason for a loop to end that no other thread can hold up, given that it stays in the loop
+ * while `condition` equals `stays`. */
+typedef bool ending_fn(const struct loop_check *check, LLVMValueRef condition, bool stays);
+
+static bool counts(const struct loop_check *check, LLVMValueRef condition, bool stays)
 {
-    /* Staying on `a && b` implies both, and so does staying on the failure of `a || b`. */
-    int64_t other;
-    if (opcode_of(condition) == (stays ? LLVMAnd : LLVMOr))
-        return stays_only_to_retry(check, operand(condition, 0), stays) ||
-               stays_only_to_retry(check, operand(condition, 1), stays);
-    if (LLVMIsASelectInst(condition) && is_constant(operand(condition, stays ? 2 : 1), &other) &&
-        (other == 0) == stays)
-        return stays_only_to_retry(check, operand(condition, 0), stays) ||
-               stays_only_to_retry(check, operand(condition, stays ? 1 : 2), stays);
+    (void)stays;
+    return compares_counter(check, condition);
+}
+
+/* When a compare-and-swap that expected the word's latest value fails, some other thread has made
+ * progress, and this one is not waiting for it. */
+static bool retries(const struct loop_check *check, LLVMValueRef condition, bool stays)
+{
     if (!LLVMIsAICmpInst(condition) ||
         LLVMGetICmpPredicate(condition) != (stays ? LLVMIntNE : LLVMIntEQ))
         return false;
-
     for (unsigned side = 0; side < 2; side++) {
         LLVMValueRef swap = without_casts(operand(condition, side));
         LLVMValueRef expected = without_casts(operand(condition, 1 - side));
@@ -112,32 +119,68 @@ static bool stays_only_to_retry(const struct loop_check *check, LLVMValueRef con
     return false;
 }
 
+/* Staying on `a && b` needs both, and so does staying on the failure of `a || b`. */
+static bool implies(const struct loop_check *check, LLVMValueRef condition, bool stays,
+                    ending_fn *ending)
+{
+    int64_t otherwise;
+    bool is_select = LLVMIsASelectInst(condition) &&
+                     is_constant(operand(condition, stays ? 2 : 1), &otherwise) &&
+                     (otherwise == 0) == stays;
+    if (!is_select && opcode_of(condition) != (stays ? LLVMAnd : LLVMOr))
+        return ending(check, condition, stays);
+    return implies(check, operand(condition, 0), stays, ending) ||
+           implies(check, operand(condition, is_select && !stays ? 2 : 1), stays, ending);
+}
+
+static bool is_exit(const struct node *node, const struct loop *loop)
+{
+    return node->condition &&
+           !(in_loop(node->successors[0], loop) && in_loop(node->successors[1], loop));
+}
+
+/* Does every iteration pass a test of this kind? */
+static bool always_tests(const struct loop_check *check, ending_fn *ending)
+{
+    const struct loop *loop = check->loop;
+    for (const struct node *node = loop->latch; node != loop->header->dominator;
+         node = node->dominator)
+        if (is_exit(node, loop) &&
+            implies(check, node->condition, in_loop(node->successors[0], loop), ending))
+            return true;
+    return false;
+}
+
 /* The instruction by which a loop may be waiting for another thread, or NULL. */
 static LLVMValueRef polling_in(const struct cfg *cfg, const struct loop *loop)
 {
-    struct loop_check check = {cfg, loop, {0}};
+    struct loop_check check = {.cfg = cfg, .loop = loop};
     LLVMValueRef poll = NULL;
-    bool exit_reads_memory = false;
     for (unsigned n = loop->header->number; n < loop->latch->number; n++) {
         const struct node *node = cfg->nodes[n];
-        bool always = dominates(node, loop->latch);
-        if (always && node->waits & WAITS_FOR_BLOCK) /* then all threads go round together */
-            return NULL;
-        EACH_INSTRUCTION (instruction, node->block)
-            if (builtin_of(instruction) == ATOMIC || builtin_of(instruction) == FENCE ||
-                (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction)))
-                poll = poll ? poll : instruction;
-
-        if (!node->condition ||
-            (in_loop(node->successors[0], loop) && in_loop(node->successors[1], loop)))
-            continue;
-        if (always &&
-            stays_only_to_retry(&check, node->condition, in_loop(node->successors[0], loop)))
-            return NULL;
-        exit_reads_memory |=
-            always ? reads_memory(&check, node->condition) : any_branch_reads_memory(&check);
+        if (node->waits & WAITS_FOR_BLOCK && dominates(node, loop->latch))
+            return NULL; /* all threads go round together */
+        EACH_INSTRUCTION (instruction, node->block) {
+            enum builtin builtin = builtin_of(instruction);
+            check.plain_loads_poll |= builtin == FENCE;
+            if (!poll && (builtin == ATOMIC || builtin == FENCE ||
+                          (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction))))
+                poll = instruction;
+        }
     }
-    return exit_reads_memory ? poll : NULL;
+    if (!poll || always_tests(&check, retries))
+        return NULL;
+
+    /* A counted loop that breaks on plain data, and has an atomic besides, is a search. */
+    check.plain_loads_poll |= !always_tests(&check, counts);
+    for (unsigned n = loop->header->number; n < loop->latch->number; n++) {
+        const struct node *node = cfg->nodes[n];
+        if (is_exit(node, loop) &&
+            (dominates(node, loop->latch) ? reads_memory(&check, node->condition)
+                                          : any_branch_reads_memory(&check)))
+            return poll;
+    }
+    return NULL;
 }
 
 /* ---- Warp operations that meet across a branch ----------------------------------------------- */

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Random kernels give the same results on the warp engine as on the thread engine.
+# FIRST_SEED and KERNELS choose others than CI's.
+# shellcheck source=tests/common.sh
+source "$SRCDIR/tests/common.sh"
+[[ $(engines) == *warp* ]] || skip "there is no warp engine"
+
+here=$SRCDIR/tests/warp
+first=${FIRST_SEED:-1}
+end=$((first + ${KERNELS:-75})) batch=25
+staged_cc "${cc[@]}" -D_GNU_SOURCE -O2 -c "$here/compare.c"
+
+for ((seed = first; seed < end; seed += batch)); do
+    # Every third batch is built for 128-bit vectors, which have no masked loads and stores.
+    flags=(-O1 -w -fno-strict-aliasing --gpu-arch=none -I"$here")
+    [[ $((seed / batch % 3)) != 2 || $(uname -m) != x86_64 ]] || flags+=(-march=x86-64)
+
+    "$BUILDDIR/tests/warp/generate" "$seed" "$batch" >kernels.c
+    "$STAGE/bin/gpushim-cc" "${flags[@]}" kernels.c compare.o -o compare
+    timeout 120 ./compare || fail "status $? from the $batch kernels from seed $seed"
+done
