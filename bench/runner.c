@@ -52,7 +52,7 @@ static bool output_is_right(const struct job *job)
 static void time_round(const struct job *job, size_t launches)
 {
     double *ms = must_alloc(launches * sizeof *ms);
-    double warm = now_ms() + WARM_UP_MS;
+    double warm = now_ms() + (double)WARM_UP_MS;
     while (now_ms() < warm)
         runner_launch(job);
 
