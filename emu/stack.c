@@ -13,9 +13,10 @@ enum {
     /* A multiple of every page size, and wide enough that few frames can step over it. */
     GUARD_BYTES = 64 * 1024,
 
-    /* Tops that are a power of two apart fight over the same few cache sets. */
-    STAGGER_STEP = 320,
-    STAGGER_RANGE = 4096,
+    /* Tops that are a power of two apart fight over the same few sets of the cache and of the TLB,
+     * so each is a page and a few lines lower than the last. */
+    STAGGER_STEP = 4096 + 320,
+    STAGGER_RANGE = GUARD_BYTES,
 
     /* A guard made by mprotect costs two of the process's mappings, of which vm.max_map_count
      * allows 65,530 by default. Once they run out, malloc and pthread_create fail as well. */
