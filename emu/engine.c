@@ -127,7 +127,7 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
         !first_time(log, launch->kernel_id, warp ? GPUSHIM__ENGINE_WARP : GPUSHIM__ENGINE_THREAD))
         return GPUSHIM_OK;
     if (warp)
-        gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the warp engine, %u lanes at a time",
+        gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the warp engine, in gangs of %u",
                      kernel->name, warp->lanes);
     else
         gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the thread engine, because %s",

@@ -54,37 +54,6 @@ LLVMValueRef shuffle(struct widener *w, LLVMValueRef a, LLVMValueRef b, unsigned
     return LLVMBuildShuffleVector(w->builder, a, b, LLVMConstVector(picks, count), "");
 }
 
-/* ---- Masks ----------------------------------------------------------------------------------- */
-
-bool all_active(const struct widener *w)
-{
-    return w->mask == LLVMConstAllOnes(LLVMTypeOf(w->mask));
-}
-
-LLVMValueRef mask_bits(struct widener *w, LLVMValueRef mask)
-{
-    LLVMValueRef bits = LLVMBuildBitCast(w->builder, mask, LLVMIntType(w->lanes), "");
-    return LLVMBuildZExtOrBitCast(w->builder, bits, LLVMInt32Type(), "");
-}
-
-LLVMValueRef any_lane(struct widener *w, LLVMValueRef mask)
-{
-    return LLVMBuildIsNotNull(w->builder, mask_bits(w, mask), "");
-}
-
-/* A select, unlike an `and`, lets no poison through from idle lanes. */
-LLVMValueRef where_active(struct widener *w, LLVMValueRef value, LLVMValueRef otherwise)
-{
-    return all_active(w) ? value : LLVMBuildSelect(w->builder, w->mask, value, otherwise, "");
-}
-
-LLVMValueRef lowest_bit(struct widener *w, LLVMValueRef bits)
-{
-    LLVMTypeRef type = LLVMTypeOf(bits);
-    LLVMValueRef arguments[] = {bits, LLVMConstAllOnes(LLVMInt1Type())};
-    return call_intrinsic(w, "llvm.cttz", &type, 1, arguments, 2);
-}
-
 /* ---- The stack ------------------------------------------------------------------------------- */
 
 /* A builder at the end of a block, or just before the jump that ends it. The caller disposes of it.

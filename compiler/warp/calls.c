@@ -130,8 +130,8 @@ static bool emit_vector_maths(struct widener *w, LLVMValueRef call)
     unsigned count = operand_count(call) == 2 ? 2 : 1;
     LLVMValueRef arguments[2] = {NULL, NULL};
     for (unsigned i = 0; i < count; i++)
-        arguments[i] =
-            LLVMBuildFreeze(w->builder, where_active(w, vector_of(w, operand(call, i)), easy), "");
+        arguments[i] = LLVMBuildFreeze(w->builder,
+                                       blend(w, w->mask, vector_of(w, operand(call, i)), easy), "");
 
     unsigned width = w->target->vector_bits / 8 / (unsigned)size_of(type);
     const char *symbol =

@@ -65,6 +65,11 @@ static inline bool in_loop(const struct node *node, const struct loop *loop)
     return node->number >= loop->header->number && node->number <= loop->latch->number;
 }
 
+static inline bool has_barrier(const struct cfg *cfg)
+{
+    return cfg->nodes[0]->waits_ahead & WAITS_FOR_BLOCK;
+}
+
 bool dominates(const struct node *a, const struct node *b);
 void add_node(struct node_list *list, struct node *node);
 bool has_node(const struct node_list *list, const struct node *node);

@@ -49,13 +49,6 @@ static LLVMValueRef multiply_add(struct widener *w, LLVMValueRef a, LLVMValueRef
     return LLVMBuildAdd(w->builder, LLVMBuildMul(w->builder, a, b, ""), c, "");
 }
 
-/* The lanes from `first` on that are below `end`. */
-static LLVMValueRef lanes_below(struct widener *w, LLVMValueRef first, LLVMValueRef end)
-{
-    return LLVMBuildICmp(w->builder, LLVMIntSLT, ramp(w, LLVMInt32Type(), 1),
-                         splat(w, LLVMBuildSub(w->builder, end, first, "")), "");
-}
-
 /* A flat gang is known by its rank alone. */
 static void start_flat_gang(struct widener *w)
 {
@@ -69,7 +62,7 @@ static void start_flat_gang(struct widener *w)
         rest = divide_vectors(w, LLVMSDiv, rest, splat(w, dim[axis]));
     }
     idx[2] = rest;
-    w->mask = lanes_below(w, w->first_rank, threads);
+    w->mask = lanes_below(w, w->first_rank, LLVMIntULT, threads);
 }
 
 static void start_gang(struct widener *w)
@@ -77,7 +70,7 @@ static void start_gang(struct widener *w)
     LLVMValueRef *idx = w->indices[THREAD_IDX], *dim = w->indices[BLOCK_DIM];
     enum gpushim__layout layout = w->shapes->variant.layout;
     w->first_rank = multiply_add(w, multiply_add(w, idx[2], dim[1], idx[1]), dim[0], idx[0]);
-    w->mask = LLVMConstAllOnes(wide_type(w, LLVMInt1Type()));
+    w->mask = all_lanes(w);
     if (layout == GPUSHIM__FLAT) {
         start_flat_gang(w);
         return;
@@ -86,7 +79,7 @@ static void start_gang(struct widener *w)
     /* This changes nothing, but tells LLVM what shape.c knows. */
     idx[0] = LLVMBuildAnd(w->builder, idx[0], int32(GPUSHIM__MAX_BLOCK_THREADS - w->lanes), "");
     if (layout == GPUSHIM__RAGGED_ROWS)
-        w->mask = lanes_below(w, idx[0], dim[0]);
+        w->mask = lanes_below(w, idx[0], LLVMIntULT, dim[0]);
 }
 
 void begin_entry(struct widener *w, const char *symbol)
@@ -109,13 +102,13 @@ void begin_entry(struct widener *w, const char *symbol)
     read_arguments(w, LLVMGetParam(w->function, 0));
     read_block(w, load_field(w, pointer_type(), first, offsetof(struct gpushim__thread, block)));
 
-    for (int axis = 0; axis < 3 && !w->kernel->has_barrier; axis++) {
+    for (int axis = 0; axis < 3 && !has_barrier(w->shapes->cfg); axis++) {
         w->next_gang[axis] = stack_space(w, LLVMInt32Type());
         LLVMBuildStore(w->builder, int32(0), w->next_gang[axis]);
     }
     continue_in(w, w->gang_start = new_block(w));
     continue_in(w, new_block(w));
-    if (w->kernel->has_barrier)
+    if (has_barrier(w->shapes->cfg))
         load_dim3(w, w->indices[THREAD_IDX], first, offsetof(struct gpushim__thread, idx));
     else
         for (int axis = 0; axis < 3; axis++)
@@ -129,7 +122,7 @@ void end_entry(struct widener *w)
     LLVMBuilderRef builder = w->builder;
     LLVMValueRef *dim = w->indices[BLOCK_DIM];
     bool flat = w->shapes->variant.layout == GPUSHIM__FLAT;
-    for (int axis = 0; axis < (flat ? 1 : 3) && !w->kernel->has_barrier; axis++) {
+    for (int axis = 0; axis < (flat ? 1 : 3) && !has_barrier(w->shapes->cfg); axis++) {
         LLVMValueRef end =
             flat ? LLVMBuildMul(builder, LLVMBuildMul(builder, dim[0], dim[1], ""), dim[2], "")
                  : dim[axis];

@@ -122,6 +122,16 @@ LLVMValueRef incoming_from(LLVMValueRef phi, LLVMBasicBlockRef block)
     return NULL;
 }
 
+LLVMValueRef accessed_address(LLVMValueRef access)
+{
+    return operand(access, LLVMIsAStoreInst(access) ? 1 : 0);
+}
+
+LLVMTypeRef accessed_type(LLVMValueRef access)
+{
+    return LLVMTypeOf(LLVMIsAStoreInst(access) ? operand(access, 0) : access);
+}
+
 LLVMValueRef underlying_object(LLVMValueRef pointer)
 {
     while (opcode_of(pointer) == LLVMGetElementPtr || opcode_of(pointer) == LLVMAddrSpaceCast)

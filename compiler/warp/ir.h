@@ -56,6 +56,10 @@ bool is_constant(LLVMValueRef value, int64_t *number); /* an integer of at most 
 bool is_kind(LLVMValueRef value, LLVMTypeKind kind);
 LLVMValueRef incoming_from(LLVMValueRef phi, LLVMBasicBlockRef block);
 
+/* Of a load or a store. */
+LLVMValueRef accessed_address(LLVMValueRef access);
+LLVMTypeRef accessed_type(LLVMValueRef access);
+
 /* What a pointer points into, as far as offsets and casts can be seen through. */
 LLVMValueRef underlying_object(LLVMValueRef pointer);
 

@@ -37,6 +37,11 @@ static LLVMValueRef element(struct widener *w, LLVMValueRef array, LLVMValueRef 
 
 void emit_by_lane(struct widener *w, LLVMValueRef instruction, lane_fn *one_lane)
 {
+    if (w->lanes == 1) {
+        define(w, instruction, one_lane(w, instruction, scalar_operands(w, instruction)));
+        return;
+    }
+
     LLVMBuilderRef builder = w->builder;
     unsigned count = operand_count(instruction);
     LLVMValueRef *arrays = allocate(count, sizeof(LLVMValueRef)),
@@ -53,11 +58,11 @@ void emit_by_lane(struct widener *w, LLVMValueRef instruction, lane_fn *one_lane
 
     /* With all lanes active it counts, and otherwise it walks the bits of the mask. */
     LLVMValueRef progress = stack_space(w, LLVMInt32Type());
-    LLVMBuildStore(builder, all_active(w) ? int32(0) : mask_bits(w, w->mask), progress);
+    LLVMBuildStore(builder, all_active(w) ? int32(0) : w->mask, progress);
     LLVMBasicBlockRef loop = new_block(w), done = new_block(w);
     continue_in(w, loop);
     LLVMValueRef state = load_slot(w, progress),
-                 lane = all_active(w) ? state : lowest_bit(w, state);
+                 lane = all_active(w) ? state : lowest_lane(w, state);
 
     for (unsigned i = 0; i < count; i++) {
         LLVMTypeRef type = LLVMTypeOf(operand(instruction, i));

@@ -18,6 +18,7 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/lines.c \
     compiler/warp/lockstep.c \
     compiler/warp/main.c compiler/warp/passes.h \
+    compiler/warp/masks.c \
     compiler/warp/memory.c \
     compiler/warp/operations.c \
     compiler/warp/prepare.c \
@@ -28,5 +29,6 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/survey.c \
     compiler/warp/tails.c \
     compiler/warp/values.c \
+    compiler/warp/variants.c \
     compiler/warp/waits.c \
     compiler/warp/widen.c compiler/warp/widen.h

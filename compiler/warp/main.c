@@ -22,18 +22,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Warp operations need whole warps. Without them any width will do: 16 lanes fit the registers
- * better than 32, and are a whole row of the usual 16 x 16 block, but with 32 a barrier costs half
- * as much. The last of each list takes any block. */
-static const struct variant *variants_for(const struct kernel *kernel)
-{
-    static const struct variant with_warp_ops[] = {
-        {32, GPUSHIM__WHOLE_ROWS}, {32, GPUSHIM__FLAT}, {0}};
-    static const struct variant others[] = {
-        {32, GPUSHIM__WHOLE_ROWS}, {16, GPUSHIM__WHOLE_ROWS}, {8, GPUSHIM__RAGGED_ROWS}, {0}};
-    return kernel->has_warp_op ? with_warp_ops : kernel->has_barrier ? others : others + 1;
-}
-
 static void run_check(struct kernel *kernels, const char *(*check)(LLVMValueRef function))
 {
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
@@ -44,7 +32,7 @@ static void run_check(struct kernel *kernels, const char *(*check)(LLVMValueRef 
 static void write_variants(struct kernel *kernel, const struct target *target, FILE *manifest)
 {
     const struct cfg *cfg = build_cfg(kernel->function);
-    for (const struct variant *variant = variants_for(kernel); variant->lanes; variant++) {
+    for (const struct variant *variant = choose_variants(cfg); variant->lanes; variant++) {
         const struct shapes *shapes = find_shapes(cfg, *variant);
         kernel->refusal = check_lockstep(shapes);
         if (kernel->refusal) /* and in the later ones, no more is uniform than in this */
@@ -53,7 +41,7 @@ static void write_variants(struct kernel *kernel, const struct target *target, F
                                     (unsigned)variant->layout, kernel->name);
         widen(kernel, shapes, target, symbol);
         fprintf(manifest, "variant %s %u %u %d\n", symbol, variant->lanes,
-                (unsigned)variant->layout, !kernel->has_barrier);
+                (unsigned)variant->layout, !has_barrier(cfg));
     }
 }
 

@@ -43,7 +43,8 @@ LLVMValueRef gather(struct widener *w, LLVMTypeRef type, LLVMValueRef pointers, 
                     LLVMValueRef mask)
 {
     LLVMTypeRef types[] = {wide_type(w, type), LLVMTypeOf(pointers)};
-    LLVMValueRef arguments[] = {pointers, int32(align), mask, LLVMConstNull(types[0])};
+    LLVMValueRef arguments[] = {pointers, int32(align), mask_to_vector(w, mask),
+                                LLVMConstNull(types[0])};
     return call_intrinsic(w, "llvm.masked.gather", types, 2, arguments, 4);
 }
 
@@ -54,13 +55,15 @@ static void emit_contiguous(struct widener *w, const struct access *access, LLVM
     if (access->stored && all_active(w)) {
         describe(access, LLVMBuildStore(w->builder, vector_of(w, access->stored), base));
     } else if (access->stored) {
-        LLVMValueRef arguments[] = {vector_of(w, access->stored), base, align, w->mask};
+        LLVMValueRef arguments[] = {vector_of(w, access->stored), base, align,
+                                    mask_to_vector(w, w->mask)};
         call_intrinsic(w, "llvm.masked.store", types, 2, arguments, 4);
     } else if (all_active(w)) {
         define(w, access->instruction,
                describe(access, LLVMBuildLoad2(w->builder, types[0], base, "")));
     } else {
-        LLVMValueRef arguments[] = {base, align, w->mask, LLVMConstNull(types[0])};
+        LLVMValueRef arguments[] = {base, align, mask_to_vector(w, w->mask),
+                                    LLVMConstNull(types[0])};
         define(w, access->instruction,
                call_intrinsic(w, "llvm.masked.load", types, 2, arguments, 4));
     }
@@ -108,7 +111,7 @@ static void emit_regular(struct widener *w, const struct access *access, int64_t
     /* An idle lane's index may have wrapped, as t - 1 does in lane 0. So the address is worked out
      * for a lane that is active, and lane 0's is found from that. */
     bool exact = all_active(w) || form_of(w, access->pointer) == AFFINE;
-    LLVMValueRef lane = exact ? int32(0) : lowest_bit(w, mask_bits(w, w->mask));
+    LLVMValueRef lane = exact ? int32(0) : lowest_lane(w, w->mask);
     LLVMValueRef back = LLVMBuildMul(
         w->builder, LLVMBuildZExt(w->builder, lane, LLVMInt64Type(), ""), int64(-stride), "");
     LLVMValueRef base = offset_by(w, lane_of(w, access->pointer, lane), back);
@@ -131,9 +134,9 @@ void emit_access(struct widener *w, LLVMValueRef instruction)
     bool is_store = LLVMIsAStoreInst(instruction);
     struct access access = {
         .instruction = instruction,
-        .pointer = operand(instruction, is_store),
+        .pointer = accessed_address(instruction),
         .stored = is_store ? operand(instruction, 0) : NULL,
-        .type = LLVMTypeOf(is_store ? operand(instruction, 0) : instruction),
+        .type = accessed_type(instruction),
         .align = LLVMGetAlignment(instruction),
     };
 
@@ -141,7 +144,7 @@ void emit_access(struct widener *w, LLVMValueRef instruction)
     if (form_of(w, instruction) == UNIFORM) {
         define(w, instruction, repeat_once(w, instruction));
     } else if (address.form == UNIFORM && is_store) { /* any one lane's value will do */
-        LLVMValueRef lane = lowest_bit(w, mask_bits(w, w->mask));
+        LLVMValueRef lane = lowest_lane(w, w->mask);
         LLVMValueRef operands[] = {lane_of(w, access.stored, lane), scalar_of(w, access.pointer)};
         repeat(w, instruction, operands);
     } else if (address.form == AFFINE || address.form == STRIDED) {

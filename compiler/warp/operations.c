@@ -17,7 +17,7 @@ LLVMValueRef divide_vectors(struct widener *w, LLVMOpcode opcode, LLVMValueRef a
         return LLVMBuildBinOp(builder, opcode, a, b, "");
     if (LLVMGetIntTypeWidth(element) > 32)
         return LLVMBuildBinOp(builder, opcode, a,
-                              where_active(w, b, splat(w, LLVMConstInt(element, 1, false))), "");
+                              blend(w, w->mask, b, splat(w, LLVMConstInt(element, 1, false))), "");
 
     LLVMTypeRef real = wide_type(w, LLVMDoubleType());
     LLVMOpcode to_real = is_signed ? LLVMSIToFP : LLVMUIToFP;

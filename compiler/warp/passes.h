@@ -18,7 +18,6 @@ struct kernel {
     const char *refusal;       /* why it has no warp code, or none for some blocks: "it ..." */
     struct map shared_offsets; /* of each static shared variable, a uint64_t */
     uint64_t shared_bytes;     /* without padding */
-    bool has_barrier, has_warp_op;
     struct kernel *next;
 };
 
@@ -30,7 +29,7 @@ struct variant {
 
 void retarget(LLVMModuleRef module, const struct target *target);
 struct kernel *survey(LLVMModuleRef module);
-void prepare(LLVMModuleRef module, struct kernel *kernels);
+void prepare(LLVMModuleRef module, const struct kernel *kernels);
 
 /* These return why the kernel cannot have warp code, or NULL. */
 const char *check_support(LLVMValueRef function);
@@ -39,6 +38,7 @@ const char *separate_tails(LLVMValueRef function);
 /* For prepare, and for a pass that has changed the control flow: the form that build_cfg needs. */
 void canonicalise(LLVMModuleRef module);
 
+const struct variant *choose_variants(const struct cfg *cfg); /* ends with one of no lanes */
 struct shapes *find_shapes(const struct cfg *cfg, struct variant variant);
 const char *check_lockstep(const struct shapes *shapes);
 

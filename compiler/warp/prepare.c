@@ -137,7 +137,7 @@ void canonicalise(LLVMModuleRef module)
                "function(simplifycfg,adce,lower-switch,fix-irreducible,loop-simplify,lcssa)");
 }
 
-void prepare(LLVMModuleRef module, struct kernel *kernels)
+void prepare(LLVMModuleRef module, const struct kernel *kernels)
 {
     static const char *const options[] = {"gpushim-warp", "-scalarize-load-store",
                                           "-unroll-threshold-default=150",
@@ -156,18 +156,11 @@ void prepare(LLVMModuleRef module, struct kernel *kernels)
                "function(sroa,sccp,loop-mssa(loop-rotate,licm)," UNROLL("O2") "," CLEAN ")");
     unroll_for_private_arrays(module, kernels);
 
-    for (struct kernel *kernel = kernels; kernel; kernel = kernel->next) {
-        if (!kernel->function)
-            continue;
-        EACH_BLOCK (block, kernel->function) {
-            EACH_INSTRUCTION (instruction, block) {
-                kernel->has_barrier |= builtin_of(instruction) == BARRIER;
-                kernel->has_warp_op |= builtin_of(instruction) == WARP_OP;
+    EACH_FUNCTION (function, module)
+        EACH_BLOCK (block, function)
+            EACH_INSTRUCTION (instruction, block)
                 if (LLVMIsAMemCpyInst(instruction))
                     expand_copy(builder, instruction);
-            }
-        }
-    }
     LLVMDisposeBuilder(builder);
     run_passes(module, "function(scalarizer,early-cse<memssa>,instsimplify)");
     canonicalise(module);

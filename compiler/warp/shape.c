@@ -119,6 +119,8 @@ static struct shape phi_shape(const struct shapes *shapes, const struct node *no
 static struct shape instruction_shape(const struct shapes *shapes, const struct node *node,
                                       LLVMValueRef instruction)
 {
+    if (shapes->variant.lanes == 1)
+        return (struct shape){.form = UNIFORM};
     switch (opcode_of(instruction)) {
     case LLVMPHI:
         return phi_shape(shapes, node, instruction);

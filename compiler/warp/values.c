@@ -37,7 +37,7 @@ static LLVMValueRef *operand_room(LLVMValueRef user)
     return allocate(operand_count(user), sizeof(LLVMValueRef));
 }
 
-static LLVMValueRef *scalar_operands(struct widener *w, LLVMValueRef user)
+LLVMValueRef *scalar_operands(struct widener *w, LLVMValueRef user)
 {
     LLVMValueRef *operands = operand_room(user);
     for (unsigned i = 0; i < operand_count(user); i++)

@@ -29,7 +29,7 @@ static void update_if(struct widener *w, LLVMValueRef condition, LLVMValueRef sl
 static void take_attendance(struct widener *w, LLVMValueRef named, LLVMValueRef site)
 {
     LLVMBuilderRef builder = w->builder;
-    LLVMValueRef active = mask_bits(w, w->mask), gone = load_slot(w, w->gone);
+    LLVMValueRef active = w->mask, gone = load_slot(w, w->gone);
     LLVMValueRef late = LLVMBuildAnd(builder, active, gone, "");
     struct fork fork = fork_on(w, LLVMBuildIsNotNull(builder, late, ""), UNLIKELY);
     LLVMValueRef arguments[] = {w->first_rank, load_slot(w, w->gone_witnesses),
@@ -48,14 +48,14 @@ static void take_attendance(struct widener *w, LLVMValueRef named, LLVMValueRef 
 void emit_barrier(struct widener *w, LLVMValueRef call)
 {
     LLVMValueRef site = text_constant(w, site_of(call));
-    take_attendance(w, int32((INT64_C(1) << w->lanes) - 1), site);
+    take_attendance(w, all_lanes(w), site);
     call_external(w, "gpushim__barrier", LLVMVoidType(), &site, 1);
 }
 
 void emit_trap(struct widener *w, LLVMValueRef call)
 {
     enum { ASSERTION_TEXT, ASSERTION_FILE, ASSERTION_LINE };
-    LLVMValueRef lane = lowest_bit(w, mask_bits(w, w->mask));
+    LLVMValueRef lane = lowest_lane(w, w->mask);
     struct place place = place_of(call);
     bool asserts = builtin_of(call) == ASSERTION;
     LLVMValueRef arguments[] = {
@@ -79,14 +79,13 @@ static LLVMValueRef named_lanes(struct widener *w, LLVMValueRef mask, LLVMValueR
         named = selves = scalar_of(w, mask);
     } else {
         LLVMTypeRef type = wide_type(w, LLVMInt32Type());
-        LLVMValueRef masks = where_active(w, vector_of(w, mask), LLVMConstNull(type));
+        LLVMValueRef masks = blend(w, w->mask, vector_of(w, mask), LLVMConstNull(type));
         LLVMValueRef own = LLVMBuildLShr(builder, masks, ramp(w, LLVMInt32Type(), 1), "");
         named = call_intrinsic(w, "llvm.vector.reduce.or", &type, 1, &masks, 1);
-        selves = mask_bits(w, LLVMBuildTrunc(builder, own, LLVMTypeOf(w->mask), ""));
+        selves = vector_to_mask(w, LLVMBuildTrunc(builder, own, wide_type(w, LLVMInt1Type()), ""));
     }
 
-    LLVMValueRef unnamed =
-        LLVMBuildAnd(builder, mask_bits(w, w->mask), LLVMBuildNot(builder, selves, ""), "");
+    LLVMValueRef unnamed = LLVMBuildAnd(builder, w->mask, LLVMBuildNot(builder, selves, ""), "");
     struct fork fork = fork_on(w, LLVMBuildIsNotNull(builder, unnamed, ""), UNLIKELY);
     LLVMValueRef arguments[] = {w->first_rank, unnamed, site};
     fault(w, "gpushim__lanes_unnamed", arguments, COUNT(arguments));
@@ -103,7 +102,7 @@ static LLVMValueRef vote(struct widener *w, LLVMValueRef call)
                  mask = operand(call, WARP_MASK);
     LLVMValueRef votes = op == GPUSHIM__ALL ? LLVMBuildIsNull(builder, predicates, "")
                                             : LLVMBuildIsNotNull(builder, predicates, "");
-    LLVMValueRef bits = mask_bits(w, where_active(w, votes, LLVMConstNull(LLVMTypeOf(votes))));
+    LLVMValueRef bits = LLVMBuildAnd(builder, w->mask, vector_to_mask(w, votes), "");
     bits = form_of(w, mask) == UNIFORM
                ? LLVMBuildAnd(builder, bits, scalar_of(w, mask), "")
                : LLVMBuildAnd(builder, splat(w, bits), vector_of(w, mask), "");
@@ -156,9 +155,9 @@ static LLVMValueRef exchange(struct widener *w, LLVMValueRef call)
 
     LLVMValueRef table = stack_space(w, LLVMTypeOf(values));
     LLVMSetAlignment(LLVMBuildStore(builder, values, table), LLVMGetAlignment(table));
-    sources = where_active(w, sources, LLVMConstNull(LLVMTypeOf(sources)));
+    sources = blend(w, w->mask, sources, LLVMConstNull(LLVMTypeOf(sources)));
     LLVMValueRef pointers = LLVMBuildGEP2(builder, LLVMTypeOf(call), table, &sources, 1, "");
-    return gather(w, LLVMTypeOf(call), pointers, 4, LLVMConstAllOnes(LLVMTypeOf(w->mask)));
+    return gather(w, LLVMTypeOf(call), pointers, 4, all_lanes(w));
 }
 
 void emit_warp_op(struct widener *w, LLVMValueRef call)

@@ -12,7 +12,7 @@ struct flow {
 
     /* By node number. */
     LLVMBasicBlockRef *blocks;
-    LLVMValueRef *arrivals; /* a slot: the mask, for a node that owns one; else an i1, if needed */
+    LLVMValueRef *arrivals; /* a slot: the mask, for a node that owns one; else a flag, if needed */
     LLVMValueRef entry_mask;
 };
 
@@ -83,31 +83,11 @@ static bool has_regular_access(const struct widener *w, const struct node *node)
     EACH_INSTRUCTION (instruction, node->block) {
         if (!LLVMIsALoadInst(instruction) && !LLVMIsAStoreInst(instruction))
             continue;
-        enum form form = form_of(w, operand(instruction, LLVMIsAStoreInst(instruction) != NULL));
+        enum form form = form_of(w, accessed_address(instruction));
         if (form == AFFINE || form == STRIDED)
             return true;
     }
     return false;
-}
-
-/* Most gangs take most branches whole, and plain accesses are several times as fast as masked ones,
- * so a node that has any gets a second copy for when all lanes are active. */
-static void emit_body(struct widener *w, const struct node *node)
-{
-    if (all_active(w) || !has_regular_access(w, node)) {
-        emit_instructions(w, node);
-        return;
-    }
-
-    LLVMValueRef mask = w->mask, all = LLVMConstAllOnes(LLVMTypeOf(mask));
-    struct fork fork = fork_on(
-        w, LLVMBuildICmp(w->builder, LLVMIntEQ, mask_bits(w, mask), mask_bits(w, all), ""), EVEN);
-    w->mask = all;
-    emit_instructions(w, node);
-    fork_else(w, &fork);
-    w->mask = mask;
-    emit_instructions(w, node);
-    fork_join(w, &fork);
 }
 
 /* ---- Edges ----------------------------------------------------------------------------------- */
@@ -124,7 +104,7 @@ static void pass_phis(struct widener *w, const struct node *from, const struct n
         LLVMValueRef value =
             form_of(w, phi) == VARYING ? vector_of(w, incoming) : scalar_of(w, incoming);
         if (w->shapes->nodes[to->number].join)
-            value = LLVMBuildSelect(w->builder, lanes, value, load_slot(w, slot_of(w, phi)), "");
+            value = blend(w, lanes, value, load_slot(w, slot_of(w, phi)));
         map_put(&values, phi, value);
     }
     EACH_INSTRUCTION (phi, to->block) {
@@ -138,8 +118,7 @@ static void pass_phis(struct widener *w, const struct node *from, const struct n
 static void note_arrival(const struct flow *flow, const struct node *node)
 {
     if (!owns_mask(flow, node) && flow->arrivals[node->number])
-        LLVMBuildStore(flow->w->builder, LLVMConstAllOnes(LLVMInt1Type()),
-                       flow->arrivals[node->number]);
+        LLVMBuildStore(flow->w->builder, int32(1), flow->arrivals[node->number]);
 }
 
 static void take_edge(const struct flow *flow, const struct node *from, const struct node *to,
@@ -164,11 +143,9 @@ static void jump(const struct flow *flow, const struct node *node)
 static void leave_divergently(const struct flow *flow, const struct node *node)
 {
     struct widener *w = flow->w;
-    LLVMValueRef condition = vector_of(w, node->condition),
-                 none = LLVMConstNull(LLVMTypeOf(condition));
-    take_edge(flow, node, node->successors[0], where_active(w, condition, none));
-    take_edge(flow, node, node->successors[1],
-              where_active(w, LLVMBuildNot(w->builder, condition, ""), none));
+    LLVMValueRef taken = lanes_where(w, node->condition);
+    take_edge(flow, node, node->successors[0], taken);
+    take_edge(flow, node, node->successors[1], LLVMBuildXor(w->builder, w->mask, taken, ""));
     note_arrival(flow, node->post_dominator);
     jump(flow, flow->steps[node->number].next[0]);
 }
@@ -186,6 +163,16 @@ static void leave_together(const struct flow *flow, const struct node *node)
     }
 }
 
+static void emit_copy(const struct flow *flow, const struct node *node, LLVMValueRef mask)
+{
+    flow->w->mask = mask;
+    emit_instructions(flow->w, node);
+    if (flow->w->shapes->nodes[node->number].divergent)
+        leave_divergently(flow, node);
+    else
+        leave_together(flow, node);
+}
+
 static void emit_node(const struct flow *flow, const struct node *node)
 {
     struct widener *w = flow->w;
@@ -196,17 +183,21 @@ static void emit_node(const struct flow *flow, const struct node *node)
     if (step->if_empty) {
         LLVMValueRef arrivals = load_slot(w, flow->arrivals[node->number]);
         LLVMBasicBlockRef body = new_block(w);
-        LLVMBuildCondBr(w->builder, owns_mask(flow, node) ? any_lane(w, arrivals) : arrivals, body,
+        LLVMBuildCondBr(w->builder, LLVMBuildIsNotNull(w->builder, arrivals, ""), body,
                         flow->blocks[step->if_empty->number]);
         continue_in(w, body);
     }
 
-    w->mask = mask_of(flow, node);
-    emit_body(w, node);
-    if (w->shapes->nodes[node->number].divergent)
-        leave_divergently(flow, node);
-    else
-        leave_together(flow, node);
+    /* Most gangs take most branches whole, and plain accesses are several times as fast as masked
+     * ones, so a node that has any gets a second copy for when all lanes are active. */
+    LLVMValueRef mask = mask_of(flow, node);
+    if (mask != all_lanes(w) && has_regular_access(w, node)) {
+        struct fork fork =
+            fork_on(w, LLVMBuildICmp(w->builder, LLVMIntEQ, mask, all_lanes(w), ""), EVEN);
+        emit_copy(flow, node, all_lanes(w));
+        fork_join(w, &fork);
+    }
+    emit_copy(flow, node, mask);
 }
 
 void widen(const struct kernel *kernel, const struct shapes *shapes, const struct target *target,
@@ -235,9 +226,8 @@ void widen(const struct kernel *kernel, const struct shapes *shapes, const struc
     for (unsigned n = 1; n + 1 < cfg->count; n++) {
         const struct node *node = cfg->nodes[n];
         if (owns_mask(&flow, node) || flow.steps[n].if_empty)
-            flow.arrivals[n] = new_slot(
-                &w, is_header(node) ? node->loop->parent : node->loop,
-                LLVMConstNull(owns_mask(&flow, node) ? LLVMTypeOf(w.mask) : LLVMInt1Type()));
+            flow.arrivals[n] =
+                new_slot(&w, is_header(node) ? node->loop->parent : node->loop, int32(0));
     }
 
     for (unsigned n = 0; n + 1 < cfg->count; n++)

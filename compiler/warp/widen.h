@@ -31,7 +31,7 @@ struct widener {
     LLVMValueRef static_shared, dynamic_shared, mutex_atomics;
 
     struct map slots;  /* by old instruction */
-    LLVMValueRef mask; /* of the active lanes, a vector of i1 */
+    LLVMValueRef mask; /* of the active lanes */
 
     /* waits.c's slots: the lanes that were taken to have returned, and who did so last, and where.
      */
@@ -52,12 +52,6 @@ LLVMValueRef ramp(const struct widener *w, LLVMTypeRef type, int64_t stride); /*
 LLVMValueRef offset_by(struct widener *w, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef shuffle(struct widener *w, LLVMValueRef a, LLVMValueRef b, unsigned first,
                      unsigned count);
-
-bool all_active(const struct widener *w);                     /* as known when compiling */
-LLVMValueRef mask_bits(struct widener *w, LLVMValueRef mask); /* an i32 */
-LLVMValueRef any_lane(struct widener *w, LLVMValueRef mask);  /* an i1 */
-LLVMValueRef where_active(struct widener *w, LLVMValueRef value, LLVMValueRef otherwise);
-LLVMValueRef lowest_bit(struct widener *w, LLVMValueRef bits);
 
 LLVMValueRef stack_space(struct widener *w, LLVMTypeRef type);
 LLVMValueRef load_slot(struct widener *w, LLVMValueRef slot);
@@ -84,6 +78,24 @@ LLVMValueRef call_external(struct widener *w, const char *name, LLVMTypeRef resu
                            LLVMValueRef *arguments, unsigned count);
 LLVMValueRef text_constant(struct widener *w, const char *text);
 
+/* ---- masks.c: sets of lanes, each an i32 ----------------------------------------------------- */
+
+LLVMValueRef all_lanes(const struct widener *w);
+bool all_active(const struct widener *w); /* as known when compiling */
+LLVMValueRef other_lanes(struct widener *w, LLVMValueRef mask);
+LLVMValueRef lowest_lane(struct widener *w, LLVMValueRef mask); /* of a mask that is not empty */
+LLVMValueRef mask_to_vector(struct widener *w, LLVMValueRef mask);
+LLVMValueRef vector_to_mask(struct widener *w, LLVMValueRef vector);
+LLVMValueRef blend(struct widener *w, LLVMValueRef mask, LLVMValueRef value,
+                   LLVMValueRef otherwise);
+
+/* The active lanes in which an i1 of the old function is true. */
+LLVMValueRef lanes_where(struct widener *w, LLVMValueRef condition);
+
+/* The lanes k in which first + k, which must not wrap, is below `bound` by `order`: < or <=. */
+LLVMValueRef lanes_below(struct widener *w, LLVMValueRef first, LLVMIntPredicate order,
+                         LLVMValueRef bound);
+
 /* ---- values.c: the old function's values, in the new one ------------------------------------- */
 
 enum form form_of(const struct widener *w, LLVMValueRef value);
@@ -92,6 +104,7 @@ void define(struct widener *w, LLVMValueRef instruction,
             LLVMValueRef kept); /* as its form keeps it */
 
 LLVMValueRef scalar_of(struct widener *w, LLVMValueRef value); /* UNIFORM, or lane 0 of AFFINE */
+LLVMValueRef *scalar_operands(struct widener *w, LLVMValueRef user);
 LLVMValueRef vector_of(struct widener *w, LLVMValueRef value);
 LLVMValueRef lane_of(struct widener *w, LLVMValueRef value, LLVMValueRef lane);
 

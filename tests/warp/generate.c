@@ -43,7 +43,7 @@ static const char *const block_uniform[] = {
     "#", "k", "given.seed", "bx", "dx", "given.table[k % 8]", "in[k % INPUTS]", "",
     "($B + $B)", "($B * #)", "($B >> 1)", "($B ^ $B)", "($B + zeros[rank])", NULL};
 static const char *const warp_uniform[] = {
-    "$B", "(rank / 32)", "(rank >> 5)", "(rank & ~31u)", "(rank < 64)", "(rank > 31)", "",
+    "$B", "(rank / 32)", "(rank >> 5)", "(rank & ~31u)", "(unsigned)(rank < 64)", "(unsigned)(rank > 31)", "",
     "($W + $B)", "in[$W % INPUTS]", NULL};
 static const char *const small_signed[] = {
     "(int)tx", "(int)ty", "gx", "gx", "(int)rank", "i", "given.small", "(int)#", "(int)(signed char)$U", "",
@@ -53,10 +53,10 @@ static const char *const small_signed[] = {
 static const char *const indices[] = {
     "tx", "tx", "rank", "(unsigned)gx", "(unsigned)wide", "x", "(unsigned)$I", "",
     "($X + $B)", "($X - #)", "($X + #)", "($X * 2)", "($X << 2)", "($B - $X)", "($X - given.seed % 64)",
-    "($X & 255)", "($X & 31)", "($X ^ 32)", "($X % 64)", "($X + ty * dx)", "(unsigned char)$X",
-    "($X + 0xfffffff0u)", "(unsigned short)($X + 65500)", "(given.small > 0 ? $X : $X)", NULL};
+    "($X & 255)", "($X & 31)", "($X ^ 32)", "($X % 64)", "($X + ty * dx)", "(unsigned)(unsigned char)$X",
+    "($X + 0xfffffff0u)", "(unsigned)(unsigned short)($X + 65500)", "(given.small > 0 ? $X : $X)", NULL};
 static const char *const any_unsigned[] = {
-    "u0", "u1", "u2", "$X", "$W", "J", "c", "(unsigned)(w >> 7)", "tz", "pair.b", "given.spare[0]", "",
+    "u0", "u1", "u2", "$X", "$W", "J", "(unsigned)c", "(unsigned)(w >> 7)", "tz", "(unsigned)pair.b", "given.spare[0]", "",
     "($U + $U)", "($U - $U)", "($U * $U)", "($U ^ $U)", "($U & $U)", "($U | $U)", "($U << $U % 32)",
     "($U >> $U % 32)", "($U / ($U | 1))", "($U % ($U % 100 + 1))", "($C ? $U : $U)", "(unsigned)$C",
     "(unsigned)((int)$U / (int)($U % 1000 + 1))", "(unsigned)(w / ($U + 1ull))", "mine[$U % 6]",
