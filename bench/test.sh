@@ -33,7 +33,7 @@ if [[ -e $programs/run-openmp ]]; then
     shows '^workload +engine +openmp +emu +ratio$'
     shows '^geometric mean +[0-9.]+ +[0-9.]+ +[0-9.]+x$'
 else
-    echo "skipped the OpenMP peer: the compiler has no OpenMP"
+    echo "Skipped the OpenMP peer: the compiler has no OpenMP"
 fi
 
 export POCL_CACHE_DIR=$scratch/pocl
@@ -41,7 +41,7 @@ if [[ -e $programs/run-opencl && $("$programs/run-opencl" -l) == *'peer cl-pocl 
     bench 0 --peers=cl-pocl reduce
     shows '^reduce +[0-9.]+$'
 else
-    echo "skipped the OpenCL peer: PoCL or the OpenCL headers are not installed"
+    echo "Skipped the OpenCL peer: it needs the OpenCL headers, and a PoCL that has a device"
 fi
 
 mkdir no-vendors
