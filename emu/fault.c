@@ -188,6 +188,7 @@ void gpushim__lanes_stuck(unsigned first, uint32_t waiting, const char *site, ui
     add_lanes(&text, first, late);
     add(&text, ", which went on to wait");
     add_site(&text, late_site);
+    add(&text, " (if they are meant to meet there, set GPUSHIM_ENGINE=thread)");
     gpushim__fault(gpushim__running()->runner, STUCK "%s", text.chars);
 }
 

@@ -166,9 +166,12 @@ static const char *ptx_body(const char *ptx, const char *name)
     return "";
 }
 
-/* Whether `name` leads to a function that is on the path to it, or to a call through a pointer. */
-static bool ptx_recurses(const char *ptx, const char *name, const char *path)
+/* Whether `name` leads to a function that is on the path to it, or to a call through a pointer.
+ * `cleared` gathers those that are known not to. */
+static bool ptx_recurses(const char *ptx, const char *name, const char *path, struct list *cleared)
 {
+    if (contains(*cleared, name))
+        return false;
     if (*name == '%' || strstr(path, text_of(" %s ", name)))
         return true;
     struct list words = split(ptx_body(ptx, name), " \t\n,;");
@@ -176,9 +179,10 @@ static bool ptx_recurses(const char *ptx, const char *name, const char *path)
         if (!matches(words.items[i], "call call.uni"))
             continue;
         const char *callee = words.items[i + 1 + (*words.items[i + 1] == '(')]; /* past a result */
-        if (ptx_recurses(ptx, callee, text_of("%s %s ", path, name)))
+        if (ptx_recurses(ptx, callee, text_of("%s %s ", path, name), cleared))
             return true;
     }
+    add(cleared, name);
     return false;
 }
 
@@ -188,6 +192,7 @@ void load_image(struct unit *unit)
         return;
     unit->image = read_file(unit->image_file);
     const char *ptx = memmem(unit->image.data, unit->image.size, "\n.version ", 10);
+    struct list cleared = {0};
     for (size_t i = 0; ptx && i < unit->kernel_count; i++) {
         struct kernel *kernel = &unit->kernels[i];
         const char *entry = text_of("gpushim_kernel_%s", kernel->name);
@@ -195,7 +200,8 @@ void load_image(struct unit *unit)
         kernel->in_image = memmem(unit->image.data, unit->image.size, head, strlen(head));
 
         /* The host's compiler may have made a loop of a recursion that nvcc has kept. */
-        if (kernel->stack_bytes < GPUSHIM__MAX_STACK_BYTES && ptx_recurses(ptx, entry, ""))
+        if (kernel->stack_bytes < GPUSHIM__MAX_STACK_BYTES &&
+            ptx_recurses(ptx, entry, "", &cleared))
             kernel->stack_bytes = GPUSHIM__MAX_STACK_BYTES;
     }
 }

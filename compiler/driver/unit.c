@@ -87,7 +87,7 @@ const char *build_unit(struct unit *unit)
 
     /* What the host's compiler and nvcc both accept is a valid kernel, whatever clang says. */
     bool nvcc_accepts = unit->image_file && !gpu_failed;
-    if (outcome == WARP_REFUSED || (outcome == WARP_NOT_CUDA && !nvcc_accepts)) {
+    if (outcome == WARP_NOT_CUDA && !nvcc_accepts) {
         report_device_errors(unit, &warp, warp.output, "--no-warp");
         return NULL;
     }

@@ -113,7 +113,6 @@ const char *gpu_errors(const struct unit *unit, const struct job *nvcc);
 enum warp_outcome {
     WARP_DONE,     /* each kernel has its code, or a reason why not */
     WARP_NOT_CUDA, /* clang does not accept the source */
-    WARP_REFUSED,  /* the helper has found a fault in the program */
     WARP_BROKEN    /* a tool has failed */
 };
 

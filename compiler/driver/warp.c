@@ -1,10 +1,6 @@
 /* Warp code, in three steps: clang's CUDA front end turns the source into LLVM IR, gpushim-warp
  * retargets and vectorises that, and clang's back end turns the result into an object.
- *
- * gpushim-warp describes its work in a manifest, whose lines are
- *     kernel NAME STATIC_SHARED_BYTES
- *     variant SYMBOL LANES LAYOUT WHOLE_BLOCK     of the kernel above; best first
- *     no-warp REASON                              why some or all of its shapes have no variant */
+ * compiler/warp/main.c describes the manifest in which gpushim-warp reports. */
 #include "unit.h"
 
 #include "stack.h"
@@ -21,7 +17,14 @@ static const char *const front_end_flags[] = {
     "-gline-tables-only", "--cuda-noopt-device-debug",
     "-ffp-contract=fast", "-fno-math-errno", "-fno-strict-float-cast-overflow",
     "-fno-builtin-printf", "-Xclang", "-fcuda-allow-variadic-functions",
-    "-Wno-c++11-narrowing", "-Wno-register", "-w",
+    /* Shuffling a variable that only one lane has set is ordinary CUDA, and a function that ends
+     * without a value is valid C if nobody uses one. clang would take both for unreachable. */
+    "-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return",
+    /* With these, every `break` out of a scope goes by way of a flag and a switch. */
+    "-Xclang", "-disable-lifetime-markers",
+    /* C that nvcc accepts. */
+    "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
+    "-Wno-return-mismatch", "-w",
 };
 
 static const char *const back_end_flags[] = {
@@ -207,7 +210,7 @@ enum warp_outcome build_warp_code(struct unit *unit, struct job *last)
     const char *warp_ir = temporary("warp.bc"), *manifest = temporary("manifest");
     *last = run_job(helper(unit, device_ir, warp_ir, manifest), NULL);
     if (last->failure)
-        return last->status == 1 && strstr(last->output, ": error: ") ? WARP_REFUSED : WARP_BROKEN;
+        return WARP_BROKEN;
     if (!read_manifest(unit, manifest))
         return WARP_DONE;
 

@@ -27,7 +27,7 @@ static void read_arguments(struct widener *w, LLVMValueRef args)
         LLVMValueRef value = load_field(w, pointer_type(), args, i * sizeof(void *));
         if (LLVMTypeOf(param) == LLVMInt1Type())
             value = LLVMBuildIsNotNull(w->builder, load_field(w, LLVMInt8Type(), value, 0), "");
-        else if (!find_attribute(old, i + 1, "byval"))
+        else if (!is_struct_argument(param))
             value = load_field(w, LLVMTypeOf(param), value, 0);
         map_put(&w->inputs, param, value);
     }

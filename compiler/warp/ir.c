@@ -182,6 +182,15 @@ LLVMAttributeRef find_attribute(LLVMValueRef function, LLVMAttributeIndex where,
     return LLVMGetEnumAttributeAtIndex(function, where, attribute_kind(name));
 }
 
+bool is_struct_argument(LLVMValueRef value)
+{
+    LLVMValueRef function = LLVMIsAArgument(value) ? LLVMGetParamParent(value) : NULL;
+    for (unsigned i = 0; function && i < LLVMCountParams(function); i++)
+        if (LLVMGetParam(function, i) == value)
+            return find_attribute(function, i + 1, "byval") != NULL;
+    return false;
+}
+
 void run_passes(LLVMModuleRef module, const char *pipeline)
 {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();

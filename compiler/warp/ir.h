@@ -56,6 +56,8 @@ bool is_constant(LLVMValueRef value, int64_t *number); /* an integer of at most 
 bool is_kind(LLVMValueRef value, LLVMTypeKind kind);
 LLVMValueRef incoming_from(LLVMValueRef phi, LLVMBasicBlockRef block);
 
+bool is_struct_argument(LLVMValueRef value); /* a pointer to one that was passed by value */
+
 /* Of a load or a store. */
 LLVMValueRef accessed_address(LLVMValueRef access);
 LLVMTypeRef accessed_type(LLVMValueRef access);

@@ -16,11 +16,12 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/ir.c compiler/warp/ir.h \
     compiler/warp/lanes.c \
     compiler/warp/lines.c \
-    compiler/warp/lockstep.c \
     compiler/warp/main.c compiler/warp/passes.h \
     compiler/warp/masks.c \
+    compiler/warp/meetings.c \
     compiler/warp/memory.c \
     compiler/warp/operations.c \
+    compiler/warp/polling.c \
     compiler/warp/prepare.c \
     compiler/warp/retarget.c \
     compiler/warp/schedule.c compiler/warp/schedule.h \

@@ -32,9 +32,12 @@ static void run_check(struct kernel *kernels, const char *(*check)(LLVMValueRef 
 static void write_variants(struct kernel *kernel, const struct target *target, FILE *manifest)
 {
     const struct cfg *cfg = build_cfg(kernel->function);
+    kernel->refusal = check_polling(cfg);
+    if (kernel->refusal)
+        return;
     for (const struct variant *variant = choose_variants(cfg); variant->lanes; variant++) {
         const struct shapes *shapes = find_shapes(cfg, *variant);
-        kernel->refusal = check_lockstep(shapes);
+        kernel->refusal = check_meetings(shapes);
         if (kernel->refusal) /* and in the later ones, no more is uniform than in this */
             return;
         const char *symbol = format("gpushim__warp_%u_%u_%s", variant->lanes,

@@ -40,7 +40,10 @@ void canonicalise(LLVMModuleRef module);
 
 const struct variant *choose_variants(const struct cfg *cfg); /* ends with one of no lanes */
 struct shapes *find_shapes(const struct cfg *cfg, struct variant variant);
-const char *check_lockstep(const struct shapes *shapes);
+
+/* These too. */
+const char *check_polling(const struct cfg *cfg);
+const char *check_meetings(const struct shapes *shapes);
 
 /* Adds a function of type gpushim__entry to the kernel's module. */
 void widen(const struct kernel *kernel, const struct shapes *shapes, const struct target *target,

@@ -19,7 +19,13 @@
 #define GPUSHIM__WRAP static __device__ __forceinline__ __attribute__((nodebug))
 #define GPUSHIM__IMPORT extern "C" __device__
 
+/* Where GPUSHIM_CUDA is 0, a program may have these two types of its own. */
+#define dim3 gpushim__cuda_dim3
+#define uint3 gpushim__cuda_uint3
 #include <__clang_cuda_builtin_vars.h>
+#undef dim3
+#undef uint3
+
 #include <gpushim/detail/ops.h>
 
 #include "prelude_libc.h"
@@ -85,8 +91,8 @@ GPUSHIM__OF_WIDTH(64)
     GPUSHIM__UPDATE(name, op, double, 64, GPUSHIM__REAL)
 GPUSHIM__ON_NUMBERS(atomicAdd, GPUSHIM__ADD)
 GPUSHIM__ON_NUMBERS(atomicExch, GPUSHIM__EXCH)
-GPUSHIM__ON_INTEGERS(atomicMin, GPUSHIM__MIN)
-GPUSHIM__ON_INTEGERS(atomicMax, GPUSHIM__MAX)
+GPUSHIM__ON_NUMBERS(atomicMin, GPUSHIM__MIN) /* more than CUDA has: see cuda_atomics.h */
+GPUSHIM__ON_NUMBERS(atomicMax, GPUSHIM__MAX)
 GPUSHIM__ON_INTEGERS(atomicAnd, GPUSHIM__AND)
 GPUSHIM__ON_INTEGERS(atomicOr, GPUSHIM__OR)
 GPUSHIM__ON_INTEGERS(atomicXor, GPUSHIM__XOR)

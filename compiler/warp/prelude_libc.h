@@ -83,7 +83,6 @@ GPUSHIM__LIBM_BOTH(jn, GPUSHIM__NX, (__n, __x)) GPUSHIM__LIBM_BOTH(yn, GPUSHIM__
 
 GPUSHIM__WRAP float nanf(const char *) { return __builtin_nanf(""); }
 GPUSHIM__WRAP double nan(const char *) { return __builtin_nan(""); }
-GPUSHIM__WRAP float rsqrtf(float __x) { return 1 / __builtin_sqrtf(__x); }
 GPUSHIM__WRAP void sincosf(float __x, float *__s, float *__c) { *__s = sinf(__x), *__c = cosf(__x); }
 GPUSHIM__WRAP void sincos(double __x, double *__s, double *__c) { *__s = sin(__x), *__c = cos(__x); }
 
@@ -95,6 +94,17 @@ GPUSHIM__WRAP double abs(double __x) { return __builtin_fabs(__x); }
 GPUSHIM__WRAP int abs(unsigned __x) { return __builtin_abs((int)__x); }
 GPUSHIM__WRAP long labs(long __x) { return __builtin_labs(__x); }
 GPUSHIM__WRAP long long llabs(long long __x) { return __builtin_llabs(__x); }
+
+/* C has none of these, so a program supplies its own, either always or only where it sees no
+ * __CUDACC__. As templates they give way to it. */
+#define GPUSHIM__DEFAULT template <class = void> GPUSHIM__WRAP
+#define GPUSHIM__PAIR template <class GpushimX, class GpushimY> GPUSHIM__WRAP auto
+GPUSHIM__DEFAULT float rsqrtf(float __x) { return 1 / __builtin_sqrtf(__x); }
+GPUSHIM__DEFAULT int __popc(unsigned __x) { return __builtin_popcount(__x); }
+GPUSHIM__DEFAULT int __clz(int __x) { return __x ? __builtin_clz(__x) : 32; }
+GPUSHIM__DEFAULT int __ffs(int __x) { return __builtin_ffs(__x); }
+GPUSHIM__PAIR min(GpushimX __x, GpushimY __y) { return __y < __x || __x != __x ? +__y : +__x; }
+GPUSHIM__PAIR max(GpushimX __x, GpushimY __y) { return __y > __x || __x != __x ? +__y : +__x; }
 
 GPUSHIM__WRAP void *memcpy(void *__to, const void *__from, __SIZE_TYPE__ __bytes)
 {

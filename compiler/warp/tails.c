@@ -11,11 +11,16 @@ enum { MOST_COPIED = 20000 }; /* instructions */
 
 static bool touches_memory(const struct node_list *tail)
 {
-    for (unsigned n = 0; n < tail->count; n++)
-        EACH_INSTRUCTION (instruction, tail->nodes[n]->block)
+    for (unsigned n = 0; n < tail->count; n++) {
+        EACH_INSTRUCTION (instruction, tail->nodes[n]->block) {
+            enum builtin builtin = builtin_of(instruction);
             if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction) ||
-                builtin_of(instruction) == ATOMIC || LLVMIsAMemIntrinsic(instruction))
+                builtin == ATOMIC ||
+                (LLVMIsACallInst(instruction) && builtin == NOT_BUILTIN &&
+                 !is_pure_call(instruction)))
                 return true;
+        }
+    }
     return false;
 }
 

@@ -2,8 +2,8 @@
  *
  * Active lanes cannot wait for idle ones, so an operation that names an idle lane goes ahead as if
  * that lane had returned, which in a correct kernel it has or will. The gang remembers such lanes,
- * and faults if one of them ever comes to wait: on a GPU it would have hung. Where all lanes are
- * known to be active, these checks fold away. */
+ * and faults if one of them ever comes to wait. meetings.c has refused the kernels in which it can
+ * see that to be valid. Where all lanes are known to be active, these checks fold away. */
 #include "widen.h"
 
 void begin_waits(struct widener *w)
@@ -168,4 +168,6 @@ void emit_warp_op(struct widener *w, LLVMValueRef call)
         define(w, call, exchange(w, call));
     else if (warp_op_of(call) != GPUSHIM__SYNC_WARP)
         define(w, call, vote(w, call));
+    else /* lanes may reuse memory as another type after this, which LLVM must not move up */
+        LLVMBuildFence(w->builder, LLVMAtomicOrderingSequentiallyConsistent, true, "");
 }

@@ -1,5 +1,5 @@
 /* widen.c: write the function that runs a gang of threads as vector code.
- * Needs: shapes, for a kernel that check_support and check_lockstep have passed. Gives: a new
+ * Needs: shapes, for a kernel that has passed every check. Gives: a new
  * function. Leaves the old one as it was.
  *
  * This file has the control flow. Taking an edge hands lanes, and the values of phis, to the node

@@ -68,6 +68,8 @@ void add_shared_tests(TCase *tcase);
 void add_barrier_tests(TCase *tcase);
 void add_atomic_tests(TCase *tcase);
 void add_warp_tests(TCase *tcase);
+void add_departure_tests(TCase *tcase);
+void add_index_tests(TCase *tcase);
 void add_progress_tests(TCase *tcase);
 void add_maths_tests(TCase *tcase);
 void add_stream_tests(TCase *tcase);

@@ -4,7 +4,9 @@ conformance_sources = \
     tests/conformance/barriers.c \
     tests/conformance/conformance.c \
     tests/conformance/control.c \
+    tests/conformance/departures.c \
     tests/conformance/faults.c \
+    tests/conformance/indices.c \
     tests/conformance/main.c \
     tests/conformance/maths.c \
     tests/conformance/memory.c \

@@ -31,12 +31,13 @@ static const struct {
     const char *name;
     void (*add_tests)(TCase *tcase);
 } topics[] = {
-    {"shapes", add_shape_tests},     {"parameters", add_parameter_tests},
-    {"control", add_control_tests},  {"shared", add_shared_tests},
-    {"barriers", add_barrier_tests}, {"atomics", add_atomic_tests},
-    {"warps", add_warp_tests},       {"progress", add_progress_tests},
-    {"maths", add_maths_tests},      {"streams", add_stream_tests},
-    {"memory", add_memory_tests},    {"refusals", add_refusal_tests},
+    {"shapes", add_shape_tests},         {"parameters", add_parameter_tests},
+    {"control", add_control_tests},      {"shared", add_shared_tests},
+    {"barriers", add_barrier_tests},     {"atomics", add_atomic_tests},
+    {"warps", add_warp_tests},           {"progress", add_progress_tests},
+    {"departures", add_departure_tests}, {"indices", add_index_tests},
+    {"maths", add_maths_tests},          {"streams", add_stream_tests},
+    {"memory", add_memory_tests},        {"refusals", add_refusal_tests},
     {"faults", add_fault_tests},
 };
 

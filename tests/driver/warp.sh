@@ -99,11 +99,7 @@ if have aarch64-linux-gnu-gcc; then
     has elf endless
 fi
 
-# A fault in the program is an error. A fault in a tool costs only the warp code.
-script_named "$helper" <<<'echo "three.c:5: error: no such function" >&2; exit 1'
-refused gpushim-cc "$char" -c three.c
-once log 'three.c:5: error: no such function'
-
+# A fault in a tool costs only the warp code.
 goes_on() {
     gpushim-cc "$char" main.c three.c -o app 2>log
     same "$(wc -l <log)" 1

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The library cross-builds for AArch64, and the programs run on it under qemu.
+# The library cross-builds for AArch64, and the programs and random warp code run on it under qemu.
 # shellcheck source=tests/common.sh
 . "$SRCDIR/tests/common.sh"
 
@@ -25,3 +25,10 @@ for source in "$SRCDIR"/tests/programs/*.c "$SRCDIR/tests/emu/migrate.c"; do
         expect_ok env GPUSHIM_ATOMICS="$atomics" qemu-aarch64 -L "${libc%/*}/.." "./$program"
     done
 done
+
+[[ -n $CLANG ]] || exit 0
+"$BUILDDIR/tests/warp/generate" 1 10 >kernels.c
+GPUSHIM_CC=$host-gcc "$STAGE/bin/gpushim-cc" -D_GNU_SOURCE -O1 -w -fno-strict-aliasing \
+    --gpu-arch=none -I"$SRCDIR/tests/warp" kernels.c "$SRCDIR/tests/warp/compare.c" -o compare \
+    -Llib/.libs -Wl,-rpath,"$PWD/lib/.libs"
+timeout 300 qemu-aarch64 -L "${libc%/*}/.." ./compare || fail "the engines differ"

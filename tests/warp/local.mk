@@ -1,6 +1,7 @@
 check_PROGRAMS += tests/warp/generate
 
-warp_tests = tests/warp/random.sh
+warp_tests = tests/warp/library.sh tests/warp/random.sh tests/warp/sources.sh
 
 TESTS += $(warp_tests)
-EXTRA_DIST += $(warp_tests) tests/warp/compare.c tests/warp/random.h tests/warp/random_kernel.h
+EXTRA_DIST += $(warp_tests) \
+    tests/warp/compare.c tests/warp/library.c tests/warp/random.h tests/warp/random_kernel.h

@@ -66,8 +66,13 @@ GPUSHIM__INLINE GpushimValue gpushim__retry(GpushimValue *word, GpushimChange ch
     {                                                                                              \
         return gpushim__retry(word, [=](double old) { return for_double(old, value); });           \
     }
+#if GPUSHIM_CUDA
 GPUSHIM__EXTREME(gpushim__min, atomicMin, fminf, fmin)
 GPUSHIM__EXTREME(gpushim__max, atomicMax, fmaxf, fmax)
+#else /* a CPU's fmin does not put -0 below +0, so warp code has the library do these */
+#define gpushim__min atomicMin
+#define gpushim__max atomicMax
+#endif
 
 #define GPUSHIM__COUNTER(name, native, next)                                                       \
     GPUSHIM__INLINE unsigned name(unsigned *word, unsigned bound)                                  \

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Which sources get warp code, what the rest are told, and where a crash in warp code points.
+# shellcheck source=tests/common.sh
+source "$SRCDIR/tests/common.sh"
+[[ $(engines) == *warp* ]] || skip "there is no warp engine"
+
+# run BEFORE BODY: builds a kernel, whose body is on line 3, and runs it on the warp engine.
+run() {
+    cat >k.c <<END
+#include <gpushim/kernel.h>
+$1
+GPUSHIM_KERNEL(k, (int *, out), (int, n)) { int t = gpushim_thread_idx().x; $2 }
+#if GPUSHIM_HOST
+#include <stdio.h>
+int main(void)
+{
+    static int out[64];
+    gpushim_stream *stream = gpushim_default_stream(gpushim_open(NULL));
+    if (gpushim_launch(k, stream, &(gpushim_config){.grid = {1}, .block = {32}}, out, 5) ||
+        gpushim_sync(stream))
+        puts(gpushim_error_message());
+    else
+        printf("out[7] is %d\n", out[7]);
+}
+#endif
+END
+    "$STAGE/bin/gpushim-cc" --gpu-arch=none -g -w k.c -o k
+    GPUSHIM_ENGINE=warp ./k >log
+}
+
+gives() {
+    run "$2" "$3"
+    expect_line log "^out\[7\] is $1\$"
+}
+
+refused() {
+    run "$2" "$3"
+    expect_line log "has no warp code, because it.* $1"
+}
+
+gives 3 'GPUSHIM_FN int no_value(int *p) { *p = 3; }' 'no_value(&out[t]);'
+gives 5 'GPUSHIM_FN int min(int a, int b) { return a < b ? a : b; }' 'out[t] = min(t, n);'
+gives 14 'typedef struct { int x; } uint3; GPUSHIM_FN float rsqrtf(float x) { return 2 * x; }' \
+    'uint3 v = {t}; out[t] = rsqrtf(v.x);'
+gives 12 '' 'if (t < n * n) __builtin_prefetch(out); out[t] = t + n;'
+gives 1 '' 'for (float seen = 0, old; (old = gpushim_atomic_cas((float *)out, seen, seen + 1)) != seen;) seen = old; out[t + 1] = 1;'
+
+refused 'recurses at k.c:2' 'GPUSHIM_FN int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }' 'out[t] = f(t);'
+refused 'pointer to a function at k.c:3' 'GPUSHIM_FN int f(int n) { return n; }' 'int (*g)(int) = f; out[t] = g(t);'
+refused 'inline assembly.* at k.c:3' '' '__asm__ volatile("");'
+refused 'mutable global variable at k.c:3' '' 'static int calls; out[t] = calls++;'
+refused "compiler's own atomics at k.c:3" '' '__atomic_fetch_add(out, t, __ATOMIC_RELAXED);'
+refused 'wait for each other in the loop around k.c:3' '' \
+    'for (long i = 0; i < 1L << 60 && !out[0]; i++) gpushim_atomic_add(&out[1], 0);'
+refused 'wait for each other' '' 'while (gpushim_atomic_add(out, 1) > 0) {} gpushim_atomic_exch(out, 0);'
+refused 'wait for each other' '' 'while (gpushim_atomic_add(out, 1) < n) gpushim_atomic_sub(out, 1);'
+
+# 2^20 copies of f0, were they all inlined.
+doubling='GPUSHIM_FN int f0(int x) { return x * x; }'
+for i in {1..20}; do
+    doubling+=" GPUSHIM_FN int f$i(int x) { return f$((i - 1))(f$((i - 1))(x) + 1); }"
+done
+refused 'has over [0-9]+ instructions' "$doubling" 'out[t] = f20(t);'
+
+need gdb
+run '' '((int *)(long)n)[t] = t;' 2>/dev/null && fail "a wild store did not crash"
+GPUSHIM_ENGINE=warp gdb -nx -batch -ex run -ex backtrace ./k >log 2>&1 || :
+expect_line log '^#0 .*gpushim__warp_[0-9_]+k .* at k.c:3'
