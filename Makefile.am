@@ -12,7 +12,14 @@ EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
 CLEAN_DIRS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE README.md \
+    docs/api.md \
+    docs/architecture.md \
+    docs/engines.md \
+    docs/gpu.md \
+    docs/gpushim-cc.md \
+    docs/performance.md \
+    docs/testing.md
 core_sources =
 
 include include/local.mk

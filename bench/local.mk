@@ -52,6 +52,6 @@ bench: $(bench_programs)
 check_DATA += $(bench_programs) bench/run-faulty
 TESTS += bench/test.sh
 EXTRA_DIST += bench/kernels.c bench/kernels.h bench/run_gpushim.c bench/run_openmp.c \
-    bench/test.sh bench/workloads.cl docs/performance.md
+    bench/test.sh bench/workloads.cl
 CLEANFILES += bench/gpushim-bench bench/librunner.a bench/run-faulty bench/run-gpushim \
     bench/run-opencl bench/run-openmp

@@ -5,5 +5,3 @@ core_sources += \
     cuda/driver.c cuda/driver.h \
     cuda/kernels.c \
     cuda/stack.c
-
-EXTRA_DIST += docs/gpu.md

@@ -116,8 +116,9 @@ void gpushim__fault(struct gpushim__runner *runner, const char *format, ...)
 #define STUCK "a barrier or warp operation can never complete: "
 
 struct waiter {
-    const struct gpushim__fiber *fiber;    /* NULL once it has been named */
+    const struct gpushim__fiber *fiber;
     const struct gpushim__warp_call *call; /* NULL at a barrier */
+    bool named;
 };
 
 static bool wait_alike(struct waiter a, struct waiter b)
@@ -140,9 +141,9 @@ static void add_party(struct text *text, struct waiter *waiters, size_t count)
     struct waiter model = waiters[0];
     struct threads threads = {0};
     for (size_t i = 0; i < count; i++) {
-        if (waiters[i].fiber && wait_alike(waiters[i], model)) {
+        if (!waiters[i].named && wait_alike(waiters[i], model)) {
             include_unit(&threads, waiters[i].fiber);
-            waiters[i].fiber = NULL;
+            waiters[i].named = true;
         }
     }
 
@@ -160,16 +161,17 @@ void gpushim__fault_stuck(struct gpushim__runner *runner)
     struct waiter waiters[GPUSHIM__MAX_BLOCK_THREADS];
     size_t count = 0;
     for (const struct gpushim__fiber *fiber = runner->at_barrier.first; fiber; fiber = fiber->next)
-        waiters[count++] = (struct waiter){fiber, NULL};
+        waiters[count++] = (struct waiter){.fiber = fiber};
     for (const struct gpushim__warp_state *warp = runner->warps;
          warp < runner->warps + GPUSHIM__MAX_WARPS; warp++)
         for (unsigned lane = 0; lane < GPUSHIM__WARP_SIZE; lane++)
             if (warp->waiting >> lane & 1)
-                waiters[count++] = (struct waiter){warp->calls[lane]->fiber, warp->calls[lane]};
+                waiters[count++] =
+                    (struct waiter){.fiber = warp->calls[lane]->fiber, .call = warp->calls[lane]};
 
     struct text text = {0};
     for (size_t i = 0; i < count; i++) {
-        if (waiters[i].fiber) {
+        if (!waiters[i].named) {
             add(&text, "%s", i > 0 ? "; " : "");
             add_party(&text, waiters + i, count - i);
         }

@@ -98,7 +98,7 @@ static struct gpushim__queue *neediest(const struct gpushim__pool *pool)
     return best;
 }
 
-static void *work(void *pool);
+static void *work(void *argument);
 
 /* Returns an errno value. Signals are the program's business, except those that a kernel causes. */
 static int start_worker(struct gpushim__pool *pool)

@@ -95,7 +95,10 @@ enum { GPUSHIM__PATIENCE = 128 };
 
 static inline void gpushim__poll(struct gpushim__runner *runner, bool changed_memory)
 {
-    if (runner && (runner->patience -= changed_memory ? 1 : 8) <= 0)
+    if (!runner)
+        return;
+    runner->patience -= changed_memory ? 1 : 8;
+    if (runner->patience <= 0)
         gpushim__yield();
 }
 

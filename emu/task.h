@@ -9,7 +9,7 @@ struct gpushim__task *gpushim__fill_task(void *dst, unsigned char byte, size_t b
 
 /* The task has its own copy of the launch's arguments. */
 struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
-                                           const struct gpushim__launch *launch,
+                                           const struct gpushim__launch *given,
                                            const struct gpushim__plan *plan);
 
 #endif

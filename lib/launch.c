@@ -60,8 +60,9 @@ static gpushim_status shape(struct gpushim__launch *launch, const gpushim_config
         return status;
 
     for (int axis = 0; axis < 3; axis++) {
-        grid[axis] =
-            blocks[0] ? extent(blocks, axis) : (extent(threads, axis) - 1) / block[axis] + 1;
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): shape_block has refused a 0 */
+        size_t covering = (extent(threads, axis) - 1) / block[axis] + 1;
+        grid[axis] = blocks[0] ? extent(blocks, axis) : covering;
         if (grid[axis] <= most_grid[axis])
             continue;
         if (blocks[0])

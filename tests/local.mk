@@ -6,7 +6,7 @@ AM_TESTS_ENVIRONMENT = \
         CC='$(CC)' CLANG='$(CLANG)' NVCC='$(NVCC)';
 
 check_DATA = stage.stamp
-EXTRA_DIST += tests/common.sh docs/api.md docs/testing.md
+EXTRA_DIST += tests/common.sh
 
 include tests/conformance/local.mk
 include tests/cuda/local.mk

@@ -28,5 +28,4 @@ compiler/driver/configured.h: config.status
 	    PKGLIBEXECDIR '$(pkglibexecdir)' PKGDATADIR '$(pkgdatadir)' >$@
 
 compiler/driver/toolchain.$(OBJEXT): compiler/driver/configured.h
-EXTRA_DIST += docs/gpushim-cc.md
 CLEANFILES += compiler/driver/configured.h

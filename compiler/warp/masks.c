@@ -80,15 +80,6 @@ static LLVMValueRef lane_equal(struct widener *w, LLVMValueRef first, LLVMValueR
  */
 static LLVMValueRef lanes_in_bounds(struct widener *w, LLVMValueRef compare, unsigned counting)
 {
-    static const struct {
-        LLVMIntPredicate mirrored; /* the same question, with the sides swapped */
-        LLVMIntPredicate below;    /* the question, or else its opposite, as one for lanes_below */
-    } predicates[] = {
-        [LLVMIntUGT] = {LLVMIntULT, LLVMIntULE}, [LLVMIntUGE] = {LLVMIntULE, LLVMIntULT},
-        [LLVMIntULT] = {LLVMIntUGT, LLVMIntULT}, [LLVMIntULE] = {LLVMIntUGE, LLVMIntULE},
-        [LLVMIntSGT] = {LLVMIntSLT, LLVMIntSLE}, [LLVMIntSGE] = {LLVMIntSLE, LLVMIntSLT},
-        [LLVMIntSLT] = {LLVMIntSGT, LLVMIntSLT}, [LLVMIntSLE] = {LLVMIntSGE, LLVMIntSLE},
-    };
     LLVMValueRef counter = operand(compare, counting), first = scalar_of(w, counter);
     LLVMValueRef bound = scalar_of(w, operand(compare, 1 - counting));
     LLVMIntPredicate asked = LLVMGetICmpPredicate(compare);
@@ -96,10 +87,17 @@ static LLVMValueRef lanes_in_bounds(struct widener *w, LLVMValueRef compare, uns
         return asked == LLVMIntEQ ? lane_equal(w, first, bound)
                                   : other_lanes(w, lane_equal(w, first, bound));
 
-    asked = counting == 0 ? asked : predicates[asked].mirrored;
-    LLVMIntPredicate order = predicates[asked].below;
+    /* Ask which lanes are below the bound, and take the others if the question was the opposite. */
+    bool is_signed = asked >= LLVMIntSGT;
+    bool less =
+        asked == LLVMIntULT || asked == LLVMIntULE || asked == LLVMIntSLT || asked == LLVMIntSLE;
+    bool strict =
+        asked == LLVMIntULT || asked == LLVMIntUGT || asked == LLVMIntSLT || asked == LLVMIntSGT;
+    bool below = less == (counting == 0);
+    LLVMIntPredicate order = strict == below ? (is_signed ? LLVMIntSLT : LLVMIntULT)
+                                             : (is_signed ? LLVMIntSLE : LLVMIntULE);
     LLVMValueRef lanes = lanes_below(w, first, order, bound);
-    lanes = order == asked ? lanes : other_lanes(w, lanes);
+    lanes = below ? lanes : other_lanes(w, lanes);
     if (UINT64_C(1) << shape_of(w->shapes, counter).zeros % 64 >= w->lanes)
         return lanes;
 

@@ -132,7 +132,7 @@ LLVMValueRef divide_vectors(struct widener *w, LLVMOpcode opcode, LLVMValueRef a
 
 /* memory.c */
 void emit_alloca(struct widener *w, LLVMValueRef alloca);
-void emit_access(struct widener *w, LLVMValueRef access);
+void emit_access(struct widener *w, LLVMValueRef instruction);
 LLVMValueRef gather(struct widener *w, LLVMTypeRef type, LLVMValueRef pointers, unsigned align,
                     LLVMValueRef mask);
 
