@@ -24,6 +24,7 @@ core_sources =
 
 include include/local.mk
 include lib/local.mk
+include lib/modules.mk
 include emu/local.mk
 include cuda/local.mk
 include compiler/driver/local.mk

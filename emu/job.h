@@ -4,6 +4,10 @@
 
 #include "lib/backend.h"
 
+/* The most dynamic shared memory that a block can opt in to, which is an H100's; and how many
+ * blocks of a cooperative launch each worker stands for. */
+enum { GPUSHIM__MOST_DYNAMIC_SHARED = 227 * 1024, GPUSHIM__RESIDENT_PER_WORKER = 4 };
+
 /* How a block is cut into units, each of which is one call of `entry`. A unit is a thread, a gang
  * of threads in warp code, or the whole block in warp code that has no barrier. */
 struct gpushim__plan {
@@ -19,8 +23,11 @@ struct gpushim__job {
     const char *name;
     struct gpushim__plan plan;
     gpushim_dim3 grid, block;
-    size_t shared_bytes;
+    size_t shared_bytes, shared_limit;
     void **args;
+    const struct gpushim__file *file; /* NULL in gpushim__run_as */
+    const void *constants;            /* the device's copy of the file's */
+    struct gpushim__grid *whole_grid; /* set by gpushim__run_cooperative; else NULL */
 };
 
 /* Items from 0 to `count`, which several threads take in rising order. So the lowest unfinished
@@ -54,5 +61,13 @@ void gpushim__runner_destroy(struct gpushim__runner *runner);
 /* Run blocks until none is left or the device is poisoned. */
 void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__job *job,
                          struct gpushim__items *blocks);
+
+/* cooperative.c: run all of a job's blocks at once, each on a pthread, this one among them. */
+void gpushim__run_cooperative(struct gpushim__runner *runner, const struct gpushim__job *job);
+
+/* call_as.c: the back end's `call_as`. */
+gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpushim__launch *launch,
+                               gpushim_dim3 block, gpushim_dim3 thread, void (*function)(void *),
+                               void *user);
 
 #endif

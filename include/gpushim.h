@@ -1,4 +1,4 @@
-/* libgpushim's host API: devices, streams, memory and launches.
+/* libgpushim's host API: devices, streams, events, memory, launches and modules.
  *
  * Calls that make something return it, or NULL. All others return a gpushim_status. After either
  * kind of failure, gpushim_last_status() and gpushim_error_message() give this thread the cause.
@@ -12,6 +12,7 @@
 
 #include "gpushim/detail/macros.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -28,7 +29,8 @@ typedef enum gpushim_status {
     GPUSHIM_ERR_UNAVAILABLE = 3, /* no such back end or device on this machine */
     GPUSHIM_ERR_NO_CODE = 4,     /* the kernel was built without code for this device or engine */
     GPUSHIM_ERR_FAULT = 5,       /* a kernel faulted, and the device is poisoned */
-    GPUSHIM_ERR_DRIVER = 6       /* the CUDA driver failed in some other way */
+    GPUSHIM_ERR_DRIVER = 6,      /* the CUDA driver failed in some other way */
+    GPUSHIM_ERR_COMPILE = 7      /* source that was compiled at run time has errors */
 } gpushim_status;
 
 /* The status of this thread's latest failure, or GPUSHIM_OK. A success does not clear it. */
@@ -77,6 +79,43 @@ GPUSHIM__API gpushim_status gpushim_close(gpushim_device *device);
 /* "cuda" or "emu". This works on a poisoned device too. */
 GPUSHIM__API const char *gpushim_backend_name(gpushim_device *device);
 
+typedef struct gpushim_device_info {
+    const char *backend; /* with `index`, what gpushim_options needs to open it */
+    int index;
+    char name[256];
+    size_t memory_bytes;
+    unsigned multiprocessors;              /* on the emulator, its workers */
+    unsigned compute_major, compute_minor; /* 0 on the emulator */
+    unsigned warp_size;
+    unsigned max_block_threads;
+    size_t max_block[3], max_grid[3];
+    size_t shared_bytes;     /* that a block may have without asking */
+    size_t max_shared_bytes; /* the most that gpushim_config.shared_limit may be */
+    size_t constant_bytes;
+    bool cooperative; /* it takes cooperative launches */
+} gpushim_device_info;
+
+/* gpushim_status gpushim_list_devices(const char *backend, gpushim_device_info *list, size_t room,
+ *                                     size_t *count)
+ * Describe up to `room` devices of back end "cuda" or "emu", or with NULL of both, GPUs first, and
+ * set `*count` to how many there are. `list` may be NULL if `room` is 0. A back end that is named
+ * and has no device fails with GPUSHIM_ERR_UNAVAILABLE and the reason. */
+#define gpushim_list_devices(...)                                                                  \
+    gpushim_list_devices_sized(__VA_ARGS__, sizeof(gpushim_device_info))
+GPUSHIM__API gpushim_status gpushim_list_devices_sized(const char *backend,
+                                                       gpushim_device_info *list, size_t room,
+                                                       size_t *count, size_t size);
+
+/* gpushim_status gpushim_describe_device(gpushim_device *device, gpushim_device_info *info) */
+#define gpushim_describe_device(...)                                                               \
+    gpushim_describe_device_sized(__VA_ARGS__, sizeof(gpushim_device_info))
+GPUSHIM__API gpushim_status gpushim_describe_device_sized(gpushim_device *device,
+                                                          gpushim_device_info *info, size_t size);
+
+/* The device's CUcontext, which is its card's primary one. On the emulator, fails with
+ * GPUSHIM_ERR_UNAVAILABLE. */
+GPUSHIM__API void *gpushim_native_context(gpushim_device *device);
+
 /* ---- Streams --------------------------------------------------------------------------------- */
 
 /* An ordered, asynchronous queue of work. No stream waits for another, the default one included. */
@@ -92,6 +131,46 @@ GPUSHIM__API gpushim_status gpushim_stream_destroy(gpushim_stream *stream);
 
 /* Wait for all that was queued on `stream` before this call. Returns a kernel's fault. */
 GPUSHIM__API gpushim_status gpushim_sync(gpushim_stream *stream);
+
+/* Set `*done` to whether gpushim_sync would have nothing to wait for. */
+GPUSHIM__API gpushim_status gpushim_stream_query(gpushim_stream *stream, bool *done);
+
+/* Queue a call of function(user, status) on a thread of the library's. Later work on the stream
+ * waits for it. It is called exactly once, with GPUSHIM_ERR_FAULT if the device has been poisoned,
+ * and it must not call the library or CUDA. */
+typedef void gpushim_callback_fn(void *user, gpushim_status status);
+GPUSHIM__API gpushim_status gpushim_stream_callback(gpushim_stream *stream,
+                                                    gpushim_callback_fn *function, void *user);
+
+/* The stream's CUstream, which is also a cudaStream_t. On the emulator, fails with
+ * GPUSHIM_ERR_UNAVAILABLE. */
+GPUSHIM__API void *gpushim_native_stream(gpushim_stream *stream);
+
+/* ---- Events ---------------------------------------------------------------------------------- */
+
+/* A point in a stream. One that has never been recorded counts as passed. */
+typedef struct gpushim_event gpushim_event;
+
+GPUSHIM__API gpushim_event *gpushim_event_create(gpushim_device *device);
+
+/* Returns at once. Waits that are queued already still take effect. Closing a device destroys its
+ * events. */
+GPUSHIM__API gpushim_status gpushim_event_destroy(gpushim_event *event);
+
+/* Move the event to the present end of `stream`, which must be on the event's device. */
+GPUSHIM__API gpushim_status gpushim_event_record(gpushim_event *event, gpushim_stream *stream);
+
+GPUSHIM__API gpushim_status gpushim_event_sync(gpushim_event *event);
+GPUSHIM__API gpushim_status gpushim_event_query(gpushim_event *event, bool *done);
+
+/* Wait for both events, which must have been recorded and be on one device, and give the time from
+ * one to the other. */
+GPUSHIM__API gpushim_status gpushim_event_elapsed(gpushim_event *start, gpushim_event *end,
+                                                  double *milliseconds);
+
+/* Make later work on `stream` wait for the point that `event` marks now. The event may be on
+ * another device of the same back end. */
+GPUSHIM__API gpushim_status gpushim_stream_wait(gpushim_stream *stream, gpushim_event *event);
 
 /* ---- Memory ---------------------------------------------------------------------------------- */
 
@@ -121,7 +200,17 @@ GPUSHIM__API gpushim_status gpushim_copy_async(gpushim_stream *stream, void *dst
 GPUSHIM__API gpushim_status gpushim_copy(gpushim_stream *stream, void *dst, const void *src,
                                          size_t bytes);
 
-/* Queue memset(dst, byte, bytes). The range must lie within one allocation. */
+/* Copy `rows` rows of `row_bytes` each. A pitch is the distance from one row's start to the next's,
+ * and is at least `row_bytes`. Otherwise these are like gpushim_copy_async and gpushim_copy. */
+GPUSHIM__API gpushim_status gpushim_copy_2d_async(gpushim_stream *stream, void *dst,
+                                                  size_t dst_pitch, const void *src,
+                                                  size_t src_pitch, size_t row_bytes, size_t rows);
+GPUSHIM__API gpushim_status gpushim_copy_2d(gpushim_stream *stream, void *dst, size_t dst_pitch,
+                                            const void *src, size_t src_pitch, size_t row_bytes,
+                                            size_t rows);
+
+/* Queue memset(dst, byte, bytes). The range must lie within one allocation, which on
+ * cuda may be another library's. */
 GPUSHIM__API gpushim_status gpushim_fill(gpushim_stream *stream, void *dst, int byte, size_t bytes);
 
 /* ---- Launches -------------------------------------------------------------------------------- */
@@ -132,6 +221,21 @@ typedef struct gpushim_config {
     size_t threads[3];   /* in threads, rounded up to whole blocks */
     size_t block[3];     /* left out: 256, 32 x 8 or 32 x 4 x 2, by the last axis longer than 1 */
     size_t shared_bytes; /* for gpushim_dynamic_shared() */
+
+    /* Opts in to this much static plus dynamic shared memory, up to the device's max_shared_bytes.
+     * Left out, or anything less: 48 KB. */
+    size_t shared_limit;
+
+    /* The stack that each thread gets at least, up to 512 KB, for a kernel that recurses. */
+    size_t stack_bytes;
+
+    /* Run the kernel this many times, each after the last has ended. Left out: once. A parameter of
+     * type gpushim_pass goes up by one each time. */
+    unsigned passes;
+
+    /* Keep all blocks resident at once, so that the kernel may call gpushim_sync_grid(). A grid
+     * that the device cannot hold is refused. */
+    bool cooperative;
 } gpushim_config;
 
 /* GPUSHIM_DIM(x[, y[, z]]) initialises `grid` or `threads` so that a 0 on any axis launches
@@ -145,6 +249,110 @@ typedef struct gpushim_config {
 #define gpushim_launch(kernel, ...)                                                                \
     GPUSHIM__STRICT_CALL(                                                                          \
         GPUSHIM__CAT(gpushim__launch_, kernel)(sizeof(gpushim_config), __VA_ARGS__))
+
+/* ---- Kernels as values ----------------------------------------------------------------------- */
+
+/* Lives as long as the program, plug-in or module that defines it. */
+typedef struct gpushim_kernel gpushim_kernel;
+
+/* gpushim_kernel *gpushim_kernel_of(kernel), for one that is defined or declared in this file. */
+#define gpushim_kernel_of(kernel) GPUSHIM__CAT(gpushim__handle_, kernel)()
+
+/* The loaded kernel of this name, among those that the program and its plug-ins define. Fails with
+ * GPUSHIM_ERR_INVALID if there is none, or more than one. */
+GPUSHIM__API gpushim_kernel *gpushim_find_kernel(const char *name);
+
+typedef struct gpushim_param_info {
+    const char *name, *type; /* as spelled in the source; "" for code that someone else built */
+    size_t size, align;
+} gpushim_param_info;
+
+GPUSHIM__API const char *gpushim_kernel_name(gpushim_kernel *kernel);
+
+/* gpushim_status gpushim_list_params(gpushim_kernel *kernel, gpushim_param_info *list, size_t room,
+ *                                    size_t *count)
+ * Describe up to `room` of its parameters, and set `*count` to how many there are. */
+#define gpushim_list_params(...) gpushim_list_params_sized(__VA_ARGS__, sizeof(gpushim_param_info))
+GPUSHIM__API gpushim_status gpushim_list_params_sized(gpushim_kernel *kernel,
+                                                      gpushim_param_info *list, size_t room,
+                                                      size_t *count, size_t size);
+
+/* gpushim_status gpushim_launch_array(gpushim_kernel *kernel, gpushim_stream *stream,
+ *                                     const gpushim_config *config, const void *const *args, size_t
+ * count) gpushim_launch, where args[i] points to a value of just the type of parameter i. */
+#define gpushim_launch_array(...) gpushim_launch_array_sized(__VA_ARGS__, sizeof(gpushim_config))
+GPUSHIM__API gpushim_status gpushim_launch_array_sized(gpushim_kernel *kernel,
+                                                       gpushim_stream *stream,
+                                                       const gpushim_config *config,
+                                                       const void *const *args, size_t count,
+                                                       size_t size);
+
+/* gpushim_status gpushim_suggest(gpushim_kernel *kernel, gpushim_device *device,
+ *                                size_t shared_per_thread, gpushim_config *config)
+ * Complete `config` from the kernel's occupancy. A block that is left out becomes the
+ * one-dimensional one that keeps most threads resident. `shared_bytes` grows by `shared_per_thread`
+ * for each of the block's threads. With neither `grid` nor `threads`, the grid becomes as many
+ * blocks as the device holds at once, which suits a grid-stride loop and is the most for a
+ * cooperative launch. */
+#define gpushim_suggest(...) gpushim_suggest_sized(__VA_ARGS__, sizeof(gpushim_config))
+GPUSHIM__API gpushim_status gpushim_suggest_sized(gpushim_kernel *kernel, gpushim_device *device,
+                                                  size_t shared_per_thread, gpushim_config *config,
+                                                  size_t size);
+
+/* Queue a copy to byte `offset` of the GPUSHIM_CONSTANT called `name` in `kernel`'s file or module.
+ * Each device has its own constants, which start as zeros and which all kernels of that file see.
+ * `src` is host memory, and is read before this returns. */
+GPUSHIM__API gpushim_status gpushim_set_constant(gpushim_kernel *kernel, gpushim_stream *stream,
+                                                 const char *name, size_t offset, const void *src,
+                                                 size_t bytes);
+
+/* ---- Modules: kernels that arrive at run time ------------------------------------------------ */
+
+/* Its kernels run on the back end of the device that it was made for, and go when that is closed.
+ */
+typedef struct gpushim_module gpushim_module;
+
+typedef struct gpushim_source {
+    const char *text; /* as for a file of kernels; it includes <gpushim/kernel.h> itself */
+    const char *name; /* of the file, in messages. Left out: "source.c" */
+    const char *const *defines; /* "NAME" or "NAME=VALUE", ending with NULL */
+} gpushim_source;
+
+/* gpushim_module *gpushim_module_compile(gpushim_device *device, const gpushim_source *source)
+ * Compile with NVRTC or with the installed gpushim-cc, or take the result from the user's cache.
+ * Fails with GPUSHIM_ERR_COMPILE, or with GPUSHIM_ERR_UNAVAILABLE if there is no compiler. */
+#define gpushim_module_compile(...)                                                                \
+    gpushim_module_compile_sized(__VA_ARGS__, sizeof(gpushim_source))
+GPUSHIM__API gpushim_module *
+gpushim_module_compile_sized(gpushim_device *device, const gpushim_source *source, size_t size);
+
+/* All that the compiler printed in this thread's latest gpushim_module_compile, or "". */
+GPUSHIM__API const char *gpushim_compile_log(void);
+
+/* Load PTX, a cubin or a fat binary, which is copied. On the emulator, fails with
+ * GPUSHIM_ERR_NO_CODE. */
+GPUSHIM__API gpushim_module *gpushim_module_load(gpushim_device *device, const void *image,
+                                                 size_t bytes);
+
+/* A kernel by its GPUSHIM_KERNEL name, or by its CUDA entry's. */
+GPUSHIM__API gpushim_kernel *gpushim_module_kernel(gpushim_module *module, const char *name);
+
+/* Wait for its kernels' launches, then release it. */
+GPUSHIM__API gpushim_status gpushim_module_unload(gpushim_module *module);
+
+/* ---- Unit tests of kernel functions ---------------------------------------------------------- */
+
+/* gpushim_status gpushim_call_as(gpushim_device *device, const gpushim_config *config,
+ *     const size_t block[3], const size_t thread[3], void (*function)(void *user), void *user)
+ * Call function(user) now, as that thread of that block of such a launch, so that it can call any
+ * GPUSHIM_FN. All other threads count as having returned. It needs an emulated device, and a fault
+ * poisons that as usual. `function` must not call the host API. */
+#define gpushim_call_as(...) gpushim_call_as_sized(__VA_ARGS__, sizeof(gpushim_config))
+GPUSHIM__API gpushim_status gpushim_call_as_sized(gpushim_device *device,
+                                                  const gpushim_config *config,
+                                                  const size_t block[3], const size_t thread[3],
+                                                  void (*function)(void *user), void *user,
+                                                  size_t size);
 
 #ifdef __cplusplus
 }

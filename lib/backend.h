@@ -43,6 +43,31 @@ struct gpushim__device {
     char fault[GPUSHIM__MESSAGE_BYTES];
 };
 
+struct gpushim__event {
+    struct gpushim__device *device;
+    void *state; /* the back end's */
+
+    /* The rest is lib/'s own. */
+    gpushim_event *handle;
+    atomic_bool recorded;
+    LIST_ENTRY(gpushim__event) link;
+};
+
+/* Neither side's span leaves its allocation, no rows overlap, and nothing here is 0. */
+struct gpushim__rows {
+    void *dst;
+    const void *src;
+    size_t dst_pitch, src_pitch, row_bytes, count;
+};
+
+/* What a kernel may do on a device. */
+struct gpushim__occupancy {
+    unsigned most_threads;    /* in a block, by its registers */
+    size_t static_shared;     /* bytes, as far as is known */
+    unsigned resident_blocks; /* on the whole device, of the block and shared bytes asked about; may
+                                 be 0 */
+};
+
 enum gpushim__memory_kind { GPUSHIM__DEVICE, GPUSHIM__MANAGED, GPUSHIM__PINNED };
 enum { GPUSHIM__MEMORY_ALIGN = 256 };
 
@@ -51,12 +76,21 @@ struct gpushim__launch {
     size_t
         kernel_id; /* small, and the same until `forget`, after which it may be given out again */
     gpushim_dim3 grid, block;
-    size_t shared_bytes;     /* dynamic */
+    size_t shared_bytes; /* dynamic */
+    size_t shared_limit; /* on static plus dynamic: at least 48 KB, and within the device's most */
+    size_t stack_bytes;  /* that each thread must have; or 0 */
+    bool cooperative;    /* lib/ has checked the grid against `occupancy` */
     const void *const *args; /* the caller's, so gone once `launch` returns */
 };
 
 struct gpushim__backend {
     const char *name;
+
+    /* These need no open device. `count` fails with GPUSHIM_ERR_UNAVAILABLE rather than give 0.
+     * `describe` gets `info` with all that is the same on every device filled in. */
+    gpushim_status (*count)(const struct gpushim__settings *settings, int *count);
+    gpushim_status (*describe)(const struct gpushim__settings *settings, int index,
+                               gpushim_device_info *info);
 
     /* `close` comes after the device is drained and its streams and memory are released. */
     gpushim_status (*open)(struct gpushim__device *device);
@@ -79,6 +113,47 @@ struct gpushim__backend {
     gpushim_status (*fill)(struct gpushim__stream *stream, void *dst, unsigned char byte,
                            size_t bytes);
     gpushim_status (*launch)(struct gpushim__stream *stream, const struct gpushim__launch *launch);
+
+    gpushim_status (*copy_rows)(struct gpushim__stream *stream, const struct gpushim__rows *rows);
+    gpushim_status (*callback)(struct gpushim__stream *stream, gpushim_callback_fn *function,
+                               void *user);
+
+    /* Of `launch`, it uses the kernel alone. It refuses an unknown name and a range that leaves the
+     * constant, by way of gpushim__check_constant. `bytes` may be 0. It has read `src` on return.
+     */
+    gpushim_status (*set_constant)(struct gpushim__stream *stream,
+                                   const struct gpushim__launch *launch, const char *name,
+                                   size_t offset, const void *src, size_t bytes);
+
+    /* Of `launch`, it uses the kernel, the block and the shared memory. */
+    gpushim_status (*occupancy)(struct gpushim__device *device,
+                                const struct gpushim__launch *launch,
+                                struct gpushim__occupancy *occupancy);
+
+    /* Apart from `event_record` and `event_close`, these see only events that have been recorded.
+     * In `event_wait`, the event may be on another device of this back end, which may be closed
+     * while the wait is still queued. `event_elapsed` comes after a sync of both. */
+    gpushim_status (*event_open)(struct gpushim__event *event);
+    void (*event_close)(struct gpushim__event *event);
+    gpushim_status (*event_record)(struct gpushim__event *event, struct gpushim__stream *stream);
+    gpushim_status (*event_wait)(struct gpushim__event *event, struct gpushim__stream *stream);
+    gpushim_status (*event_sync)(struct gpushim__event *event);
+    gpushim_status (*event_query)(struct gpushim__event *event, bool *done);
+    gpushim_status (*event_elapsed)(struct gpushim__event *start, struct gpushim__event *end,
+                                    double *milliseconds);
+    gpushim_status (*query)(struct gpushim__stream *stream, bool *done);
+
+    /* Optional. `find_foreign` says whether `pointer` is in device memory that someone else
+     * allocated, and if so gives that allocation; it never fails. */
+    void *(*native_context)(struct gpushim__device *device);
+    void *(*native_stream)(struct gpushim__stream *stream);
+    bool (*find_foreign)(struct gpushim__device *device, const void *pointer, uintptr_t *start,
+                         size_t *bytes);
+
+    /* Optional. Of `launch`, it uses the shape and the sizes; the thread is within them. */
+    gpushim_status (*call_as)(struct gpushim__device *device, const struct gpushim__launch *launch,
+                              gpushim_dim3 block, gpushim_dim3 thread, void (*function)(void *),
+                              void *user);
 
     /* Wait for what is queued on one stream, or on all of a device's. On finding a fault they call
      * gpushim__poison, and return gpushim__check_health. */
@@ -103,6 +178,11 @@ gpushim_status gpushim__check_health(struct gpushim__device *device);
 /* Refuse a launch whose static and dynamic shared memory are together too much. lib/ calls this
  * with what the kernel's descriptor says; a back end that knows better calls it again. */
 gpushim_status gpushim__check_shared(const struct gpushim__launch *launch, size_t static_bytes);
+
+/* Refuse a write to the constant `name`, of `size` bytes, that does not fit; or any, if `size` is
+ * NULL because there is no such constant. */
+gpushim_status gpushim__check_constant(const struct gpushim__kernel *kernel, const char *name,
+                                       const size_t *size, size_t offset, size_t bytes);
 
 /* Refuse device->index unless it is one of `count`. */
 gpushim_status gpushim__check_index(const struct gpushim__device *device, int count);

@@ -53,6 +53,7 @@ const char *gpushim_status_name(gpushim_status status)
         NAME(GPUSHIM_ERR_NO_CODE);
         NAME(GPUSHIM_ERR_FAULT);
         NAME(GPUSHIM_ERR_DRIVER);
+        NAME(GPUSHIM_ERR_COMPILE);
     }
     return "an unknown status";
 }

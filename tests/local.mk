@@ -13,5 +13,6 @@ include tests/cuda/local.mk
 include tests/driver/local.mk
 include tests/emu/local.mk
 include tests/install/local.mk
+include tests/modules/local.mk
 include tests/programs/local.mk
 include tests/warp/local.mk

@@ -4,40 +4,68 @@
  *
  * Definitions
  *   GPUSHIM_KERNEL(name, (type, param)...) { }  a kernel of 0 to 32 parameters
- *   GPUSHIM_KERNEL_DECLARE(name, ...);          its prototype, for a header
+ *   GPUSHIM_BOUNDED_KERNEL((threads[, blocks]), name, ...) { }  one with __launch_bounds__
+ *   GPUSHIM_KERNEL_DECLARE(name, ...);          the prototype of either, for a header
  *   GPUSHIM_FN float f(float x) { }             a function for kernels; supplies `static inline`
  *   GPUSHIM_SHARED(type, name, [a][b]);         a block's array; `name` points to its first element
+ *   GPUSHIM_TABLE(type, name, [a][b]) = { };    a read-only array at file scope
+ *   GPUSHIM_CONSTANT(type, name, [a][b]);       one at file scope that gpushim_set_constant fills
+ *   GPUSHIM_UNROLL(count)                       before a loop
  *   GPUSHIM_RESTRICT                            __restrict__ on the GPU, nothing on the CPU
  *   #if GPUSHIM_HOST                            fences off host code, at file scope
  *   #if GPUSHIM_CUDA                            only under nvcc or NVRTC: the place for inline PTX
  *
- * Indices, each with .x, .y and .z
- *   gpushim_thread_idx(), gpushim_block_idx(), gpushim_block_dim(), gpushim_grid_dim()  unsigned
- *   gpushim_global_idx(), gpushim_global_dim()                                          size_t
+ * Types
+ *   gpushim_float2, _float4, _double2, _int2, _int4, _uint2, _uint4, _uchar4   aligned to their
+ * size gpushim_pass    a parameter whose .number counts a launch's passes, from GPUSHIM_PASS(first)
+ *
+ * Indices
+ *   gpushim_thread_idx(), _block_idx(), _block_dim(), _grid_dim()   .x, .y and .z, unsigned
+ *   gpushim_global_idx(), _global_dim()                             .x, .y and .z, size_t
+ *   gpushim_axis(indices, axis)                      member 0, 1 or 2 of any of those
+ *   gpushim_thread_rank(), _block_rank(), _global_rank()   each index as one uint64_t, x fastest
+ *   gpushim_lane(), gpushim_warp()                   the thread's rank % 32 and / 32, unsigned
+ *   gpushim_in_kernel(), gpushim_is_on_gpu()         these two also work on the host
  *
  * Memory
- *   gpushim_dynamic_shared()  void * to the launch's `shared_bytes` bytes, aligned to 16
+ *   gpushim_dynamic_shared(), _dynamic_shared_bytes()  the launch's `shared_bytes`, aligned to 16
+ *   gpushim_shared_get(type, offset), _set(type, offset, value)   a scalar at any byte of those
+ *   gpushim_constant(name)    a pointer to the first element of a GPUSHIM_CONSTANT
  *   gpushim_ldg(p)            *p, for global data that nothing writes during the kernel
- *   gpushim_fence()           __threadfence
+ *   gpushim_fence_block(), gpushim_fence(), gpushim_fence_system()
  *
- * Waiting. Threads that have returned are not waited for.
+ * Waiting. Threads that have returned are not waited for, except by gpushim_sync_grid.
  *   gpushim_sync_threads()    all live threads of the block, at this same call
+ *   gpushim_sync_threads_count(p), _and(p), _or(p)   the same, and an int from all of their `p`
  *   gpushim_sync_warp(mask)   the live lanes in `mask`
+ *   gpushim_sync_grid()       every thread of a cooperative launch
  *   gpushim_yield()           a loop that waits for another thread must hold this, an atomic or a
  *                             fence
  *
  * Atomics are relaxed and return the old value. All take 32- and 64-bit integers, and those on the
- * first line take float and double too.
- *   gpushim_atomic_add(p, v), _sub, _exch, _min, _max, gpushim_atomic_cas(p, old, new)
+ * first two lines take float and double too. Each has a form that ends in _block, which is atomic
+ * only among the threads of one block.
+ *   gpushim_atomic_load(p), gpushim_atomic_store(p, v), gpushim_atomic_cas(p, old, new)
+ *   gpushim_atomic_add(p, v), _sub, _exch, _min, _max
  *   gpushim_atomic_and(p, v), _or, _xor, _inc, _dec
  *
- * Warps of 32, in CUDA's _sync forms. Shuffles take integers, float and double.
- *   gpushim_shfl(mask, v, lane), gpushim_shfl_up(mask, v, delta), _down, _xor
+ * Warps of 32, in CUDA's _sync forms. Shuffles and matches take integers, float and double.
+ *   gpushim_shfl(mask, v, lane[, width]), gpushim_shfl_up(mask, v, delta[, width]), _down, _xor
  *   gpushim_ballot(mask, p), gpushim_any(mask, p), gpushim_all(mask, p)
+ *   gpushim_match_any(mask, v)   the lanes with the caller's bits in `v`
+ *   gpushim_match_all(mask, v)   the lanes that take part if all have the same bits, and else 0
+ *   gpushim_reduce_add(mask, v), _min, _max, _and, _or, _xor    of an int or an unsigned
+ *   gpushim_active_mask()        some lanes that are running with the caller, itself among them
  *
- * Maths: <math.h> and gpushim_rsqrtf(x).
+ * Bits, of 32- and 64-bit integers, and maths. These also work on the host.
+ *   gpushim_popc(x), _clz(x), _ffs(x)    an int; clz(0) is the width, and ffs(0) is 0
+ *   gpushim_brev(x), gpushim_mulhi(a, b) of the type of x, and of a * b
+ *   gpushim_bit_cast(type, value)        between types of one size
+ *   <math.h>, gpushim_rsqrtf(x)
  *
- * Faults end the launch and poison the device: gpushim_trap(), and a failed assert(). */
+ * Reports. A fault ends the launch and poisons the device.
+ *   gpushim_printf(format, ...)   as CUDA's printf, which knows the sizes h, l and ll only
+ *   gpushim_trap(), gpushim_assert(condition), assert(condition)   NDEBUG turns both asserts off */
 #ifndef GPUSHIM_KERNEL_H
 #define GPUSHIM_KERNEL_H
 

@@ -76,6 +76,17 @@ void add_stream_tests(TCase *tcase);
 void add_memory_tests(TCase *tcase);
 void add_refusal_tests(TCase *tcase);
 void add_fault_tests(TCase *tcase);
+void add_rank_tests(TCase *tcase);
+void add_collective_tests(TCase *tcase);
+void add_bit_tests(TCase *tcase);
+void add_byte_tests(TCase *tcase);
+void add_load_tests(TCase *tcase);
+void add_grid_tests(TCase *tcase);
+void add_report_tests(TCase *tcase);
+void add_event_tests(TCase *tcase);
+void add_device_tests(TCase *tcase);
+void add_launch_tests(TCase *tcase);
+void add_constant_tests(TCase *tcase);
 #endif
 
 #endif

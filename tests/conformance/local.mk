@@ -2,17 +2,28 @@
 conformance_sources = \
     tests/conformance/atomics.c \
     tests/conformance/barriers.c \
+    tests/conformance/bits.c \
+    tests/conformance/bytes.c \
+    tests/conformance/collectives.c \
     tests/conformance/conformance.c \
+    tests/conformance/constants.c \
     tests/conformance/control.c \
     tests/conformance/departures.c \
+    tests/conformance/devices.c \
+    tests/conformance/events.c \
     tests/conformance/faults.c \
+    tests/conformance/grid.c \
     tests/conformance/indices.c \
+    tests/conformance/launches.c \
+    tests/conformance/loads.c \
     tests/conformance/main.c \
     tests/conformance/maths.c \
     tests/conformance/memory.c \
     tests/conformance/parameters.c \
     tests/conformance/progress.c \
+    tests/conformance/ranks.c \
     tests/conformance/refusals.c \
+    tests/conformance/reports.c \
     tests/conformance/shapes.c \
     tests/conformance/shared.c \
     tests/conformance/streams.c \

@@ -22,8 +22,9 @@ extern "C" {
 enum {
     GPUSHIM__WARP_SIZE = 32,
     GPUSHIM__MAX_BLOCK_THREADS = 1024,
-    GPUSHIM__MAX_SHARED_BYTES = 48 * 1024, /* static plus dynamic */
-    GPUSHIM__MAX_STACK_BYTES = 512 * 1024, /* of one thread */
+    GPUSHIM__MAX_SHARED_BYTES = 48 * 1024,   /* static plus dynamic, without opting in to more */
+    GPUSHIM__MAX_CONSTANT_BYTES = 64 * 1024, /* of one file */
+    GPUSHIM__MAX_STACK_BYTES = 512 * 1024,   /* of one thread */
     GPUSHIM__MAX_PARAM_BYTES = 32764
 };
 
@@ -37,6 +38,8 @@ struct gpushim__block {
     unsigned mutex_atomics; /* if set, every atomic must go through the library */
     void *static_shared;
     void *dynamic_shared;
+    size_t dynamic_bytes;
+    const void *constants; /* this device's, of the kernel's file */
 };
 
 struct gpushim__thread {
@@ -84,16 +87,34 @@ struct gpushim__code {
 
 struct gpushim__param {
     uint32_t size, align;
+    const char *type, *name; /* as spelled in the source */
 };
 
+/* A GPUSHIM_CONSTANT. Its CUDA variable is its name, after "gpushim_constant_". */
+struct gpushim__constant {
+    const char *name;
+    size_t size, offset; /* in the file's constants */
+    struct gpushim__constant *next;
+};
+
+/* One per translation unit. Each constant's constructor gives it its place here. */
+struct gpushim__file {
+    struct gpushim__constant *constants;
+    size_t constant_bytes; /* with padding, from a start that is aligned to 256 */
+};
+
+/* A gpushim_kernel * points to one of these. */
 struct gpushim__kernel {
     uint32_t abi; /* GPUSHIM__ABI, which also covers the structs that this one points to */
     uint32_t param_count;
     const char *name; /* its CUDA entry is this, after "gpushim_kernel_" */
     const struct gpushim__param *params;
-    gpushim__entry *entry;            /* for the thread engine */
+    gpushim__entry *entry;            /* for the thread engine; NULL if it has only GPU code */
     const struct gpushim__code *code; /* NULL without gpushim-cc */
     void *record;                     /* the library's; starts as NULL */
+    const struct gpushim__file *file; /* NULL if it has only GPU code */
+    const char *gpu_entry;            /* if not NULL, its CUDA entry's name */
+    uint32_t max_threads;             /* of a block, from its launch bounds; or 0 */
 };
 
 /* ---- Calls from the host code of a kernel ---------------------------------------------------- */
@@ -114,8 +135,19 @@ struct gpushim__shared_array {
 
 GPUSHIM__API void *gpushim__shared(const struct gpushim__shared_array *array);
 GPUSHIM__API void gpushim__barrier(const char *site);
+GPUSHIM__API void gpushim__grid_barrier(const char *site);
 GPUSHIM__API void gpushim__fence(void);
 GPUSHIM__API void gpushim__yield(void);
+
+/* A barrier that adds up what each unit brings, and gives all of them the sum. */
+GPUSHIM__API uint32_t gpushim__counting_barrier(const char *site, uint32_t count);
+
+/* For warp code, which knows a constant only by its name. */
+GPUSHIM__API const void *gpushim__find_constant(const char *name);
+
+/* Fault in the thread of this rank, whose `bytes` at `offset` leave the dynamic shared memory. */
+GPUSHIM__API void gpushim__shared_overrun(const char *site, size_t offset, size_t bytes,
+                                          unsigned rank);
 
 /* `operand` and `width` are a shuffle's; `value` is a shuffle's bits or a vote's predicate. */
 GPUSHIM__API uint64_t gpushim__warp(enum gpushim__warp_op op, uint32_t mask, uint64_t value,

@@ -25,7 +25,7 @@
 
 #define GPUSHIM__ARG_ADDRESS(n, type, name) (const void *)(uintptr_t)&name
 #define GPUSHIM__ARG_VALUE(n, type, name) *(__typeof__(type) *)gpushim__end[-n]
-#define GPUSHIM__ARG_LAYOUT(n, type, name) {sizeof(type), __alignof__(type)}
+#define GPUSHIM__ARG_LAYOUT(n, type, name) {sizeof(type), __alignof__(type), #type, #name}
 
 /* gpushim-cc finds a file's kernels by these names in its preprocessed text, and defines them. */
 #ifdef GPUSHIM__CC
@@ -56,11 +56,11 @@
         gpushim_kernel_##name(GPUSHIM__EACH(GPUSHIM__ARG_VALUE, , __VA_ARGS__));                   \
     }                                                                                              \
     static const struct gpushim__param gpushim__params_##name[] = {                                \
-        GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__) {0, 0}};     \
+        GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__) {0, 0, 0, 0}};     \
     GPUSHIM__DECLARE_CODE(name)                                                                    \
     static struct gpushim__kernel gpushim__kernel_##name = {                                       \
         GPUSHIM__ABI, GPUSHIM__COUNT(__VA_ARGS__), #name, gpushim__params_##name,                  \
-        gpushim__entry_##name, GPUSHIM__CODE(name), NULL};                                         \
+        gpushim__entry_##name, GPUSHIM__CODE(name), NULL, NULL, NULL, 0};                                         \
     __attribute__((constructor(101))) static void gpushim__load_##name(void)                       \
     {                                                                                              \
         gpushim__register(&gpushim__kernel_##name);                                                \

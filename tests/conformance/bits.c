@@ -1,0 +1,8 @@
+#include "conformance.h"
+
+#if GPUSHIM_HOST
+void add_bit_tests(TCase *tcase)
+{
+    (void)tcase;
+}
+#endif
