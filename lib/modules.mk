@@ -1,0 +1,1 @@
+core_sources += lib/module.c lib/module.h
