@@ -1,5 +1,5 @@
 /* The part of CUDA's Driver API that we use, so that the build needs no CUDA header.
- * tests/cuda/header.c holds every line of it against the real cuda.h. */
+ * tests/cuda/toolkit/header.c holds every line of it against the real cuda.h. */
 #ifndef GPUSHIM_CUDA_API_H
 #define GPUSHIM_CUDA_API_H
 
@@ -13,11 +13,27 @@ typedef struct CUctx_st *cu_context;
 typedef struct CUstream_st *cu_stream;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
+typedef struct CUevent_st *cu_event;
+typedef void cu_callback(cu_stream stream, cu_result result, void *user);
+
+/* CUDA_MEMCPY2D. */
+struct cu_rows {
+    struct cu_side {
+        size_t x_bytes, y;
+        cu_enum memory_type;
+        const void *host;
+        cu_address device;
+        void *array;
+        size_t pitch;
+    } src, dst;
+    size_t row_bytes, count;
+};
 
 /* clang-format off */
 
 /* X(required, symbol, parameters). Symbols are exact: the driver also exports the unversioned name
- * of a _v2 call, with an older ABI. An optional call only improves a message, a check or a size. */
+ * of a _v2 call, with an older ABI. Without an optional call, only the feature that needs it fails,
+ * or a message, a check or a size is poorer. */
 #define GPUSHIM__CUDA_CALLS(X)                                                                     \
     X(0, cuDriverGetVersion, (int *version))                                                       \
     X(1, cuInit, (unsigned flags))                                                                 \
@@ -26,6 +42,7 @@ typedef struct CUfunc_st *cu_function;
     X(1, cuDeviceGetCount, (int *count))                                                           \
     X(1, cuDeviceGet, (cu_device *device, int index))                                              \
     X(0, cuDeviceGetName, (char *name, int size, cu_device device))                                \
+    X(0, cuDeviceTotalMem_v2, (size_t *bytes, cu_device device))                                   \
     X(0, cuDeviceGetAttribute, (int *value, cu_enum attribute, cu_device device))                  \
     X(1, cuDevicePrimaryCtxRetain, (cu_context *context, cu_device device))                        \
     X(1, cuDevicePrimaryCtxRelease_v2, (cu_device device))                                         \
@@ -38,19 +55,42 @@ typedef struct CUfunc_st *cu_function;
                               cu_enum *options, void **values))                                    \
     X(1, cuModuleUnload, (cu_module module))                                                       \
     X(1, cuModuleGetFunction, (cu_function *function, cu_module module, const char *name))         \
+    X(0, cuModuleGetGlobal_v2, (cu_address *address, size_t *bytes, cu_module module,              \
+                                const char *name))                                                 \
+    X(0, cuFuncSetAttribute, (cu_function function, cu_enum attribute, int value))                 \
     X(0, cuFuncGetAttribute, (int *value, cu_enum attribute, cu_function function))                \
     X(0, cuFuncGetParamInfo, (cu_function function, size_t index, size_t *offset, size_t *size))   \
+    X(0, cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, cu_function function,          \
+                                                       int threads, size_t shared_bytes))          \
     X(0, cuMemGetInfo_v2, (size_t *free_bytes, size_t *total_bytes))                               \
     X(1, cuMemAlloc_v2, (cu_address *address, size_t bytes))                                       \
     X(1, cuMemAllocManaged, (cu_address *address, size_t bytes, unsigned flags))                   \
     X(1, cuMemFree_v2, (cu_address address))                                                       \
     X(1, cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags))                            \
     X(1, cuMemFreeHost, (void *memory))                                                            \
+    X(0, cuPointerGetAttributes, (unsigned count, cu_enum *attributes, void **values,              \
+                                  cu_address address))                                             \
     X(1, cuMemcpyAsync, (cu_address dst, cu_address src, size_t bytes, cu_stream stream))          \
+    X(0, cuMemcpy2DAsync_v2, (const struct cu_rows *rows, cu_stream stream))                       \
     X(1, cuMemsetD8Async, (cu_address dst, unsigned char byte, size_t bytes, cu_stream stream))    \
     X(1, cuStreamCreate, (cu_stream *stream, unsigned flags))                                      \
     X(1, cuStreamSynchronize, (cu_stream stream))                                                  \
     X(1, cuStreamDestroy_v2, (cu_stream stream))                                                   \
+    X(0, cuStreamQuery, (cu_stream stream))                                                        \
+    X(0, cuStreamWaitEvent, (cu_stream stream, cu_event event, unsigned flags))                    \
+    X(0, cuStreamAddCallback, (cu_stream stream, cu_callback *function, void *user,                \
+                               unsigned flags))                                                    \
+    X(0, cuEventCreate, (cu_event *event, unsigned flags))                                         \
+    X(0, cuEventDestroy_v2, (cu_event event))                                                      \
+    X(0, cuEventRecord, (cu_event event, cu_stream stream))                                        \
+    X(0, cuEventQuery, (cu_event event))                                                           \
+    X(0, cuEventSynchronize, (cu_event event))                                                     \
+    X(0, cuEventElapsedTime, (float *milliseconds, cu_event start, cu_event end))                  \
+    X(0, cuEventElapsedTime_v2, (float *milliseconds, cu_event start, cu_event end))               \
+    X(0, cuLaunchCooperativeKernel, (cu_function function, unsigned grid_x, unsigned grid_y,       \
+                                     unsigned grid_z, unsigned block_x, unsigned block_y,          \
+                                     unsigned block_z, unsigned shared_bytes, cu_stream stream,    \
+                                     void **params))                                               \
     X(1, cuLaunchKernel, (cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, \
                           unsigned block_x, unsigned block_y, unsigned block_z,                    \
                           unsigned shared_bytes, cu_stream stream, void **params, void **extra))
@@ -76,6 +116,7 @@ typedef struct CUfunc_st *cu_function;
     X(CUDA_ERROR_JIT_COMPILATION_DISABLED, 223, GPUSHIM_ERR_NO_CODE)                               \
     X(CUDA_ERROR_CONTAINED, 226, GPUSHIM_ERR_FAULT)                                                \
     X(CUDA_ERROR_NOT_FOUND, 500, GPUSHIM_ERR_NO_CODE)                                              \
+    X(CUDA_ERROR_NOT_READY, 600, GPUSHIM_ERR_DRIVER)                                               \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700, GPUSHIM_ERR_FAULT)                                          \
     X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701, GPUSHIM_ERR_INVALID)                                \
     X(CUDA_ERROR_LAUNCH_TIMEOUT, 702, GPUSHIM_ERR_FAULT)                                           \
@@ -86,6 +127,7 @@ typedef struct CUfunc_st *cu_function;
     X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717, GPUSHIM_ERR_FAULT)                                    \
     X(CUDA_ERROR_INVALID_PC, 718, GPUSHIM_ERR_FAULT)                                               \
     X(CUDA_ERROR_LAUNCH_FAILED, 719, GPUSHIM_ERR_FAULT)                                            \
+    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720, GPUSHIM_ERR_INVALID)                           \
     X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721, GPUSHIM_ERR_FAULT)                                       \
     X(CUDA_ERROR_NOT_SUPPORTED, 801, GPUSHIM_ERR_DRIVER)                                           \
     X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803, GPUSHIM_ERR_UNAVAILABLE)                             \
@@ -99,9 +141,18 @@ typedef struct CUfunc_st *cu_function;
     X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                                      \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                            \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
+    X(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 95)                                                  \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
     X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                                  \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                      \
     X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                                       \
+    X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
+    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                         \
+    X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                   \
+    X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                                         \
+    X(CU_MEMORYTYPE_DEVICE, 2)                                                                     \
+    X(CU_MEMORYTYPE_UNIFIED, 4)                                                                    \
+    X(CU_EVENT_DEFAULT, 0)                                                                         \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                  \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                       \
     X(CU_LIMIT_STACK_SIZE, 0)                                                                      \

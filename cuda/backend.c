@@ -10,19 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static gpushim_status enter(struct gpushim__gpu *gpu)
-{
-    return gpushim__gpu_check(gpu, GPUSHIM__ENTER, gpushim__gpu_enter(gpu));
-}
-
-/* Leave the context, and check the call that was made in it. */
-static gpushim_status leave(struct gpushim__gpu *gpu, const char *call, cu_result result)
-{
-    gpushim__gpu_leave(gpu);
-    return gpushim__gpu_check(gpu, call, result);
-}
-
-/* The same, for calls that wait or release. */
+/* As gpushim__gpu_end, for calls that wait or release. */
 static gpushim_status leave_release(struct gpushim__gpu *gpu, const char *call, cu_result result)
 {
     gpushim__gpu_leave(gpu);
@@ -31,12 +19,54 @@ static gpushim_status leave_release(struct gpushim__gpu *gpu, const char *call, 
 
 /* ---- Devices --------------------------------------------------------------------------------- */
 
+static void read_name(const struct gpushim__gpu *gpu, int index, char *name, size_t size)
+{
+    name[size - 1] = '\0';
+    if (!gpu->cu.cuDeviceGetName ||
+        gpu->cu.cuDeviceGetName(name, (int)size - 1, gpu->handle) != CUDA_SUCCESS)
+        snprintf(name, size, "GPU %d", index);
+}
+
+static gpushim_status cuda_count(const struct gpushim__settings *settings, int *count)
+{
+    (void)settings;
+    struct gpushim__driver driver;
+    return gpushim__start_driver(&driver, count);
+}
+
+/* It makes no context, which would take time and memory on every card that is listed. */
+static gpushim_status cuda_describe(const struct gpushim__settings *settings, int index,
+                                    gpushim_device_info *info)
+{
+    (void)settings;
+    struct gpushim__gpu gpu = {0};
+    int count;
+    if (gpushim__start_driver(&gpu.cu, &count) != GPUSHIM_OK)
+        return GPUSHIM_ERR_UNAVAILABLE;
+    cu_result result = gpu.cu.cuDeviceGet(&gpu.handle, index);
+    if (result != CUDA_SUCCESS)
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "cuDeviceGet failed: %s",
+                             gpushim__describe(&gpu.cu, result).text);
+
+    read_name(&gpu, index, info->name, sizeof info->name);
+    if (!gpu.cu.cuDeviceTotalMem_v2 ||
+        gpu.cu.cuDeviceTotalMem_v2(&info->memory_bytes, gpu.handle) != CUDA_SUCCESS)
+        info->memory_bytes = 0;
+#define ATTRIBUTE(name) (unsigned)gpushim__gpu_attribute(&gpu, CU_DEVICE_ATTRIBUTE_##name)
+    info->multiprocessors = ATTRIBUTE(MULTIPROCESSOR_COUNT);
+    info->compute_major = ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR);
+    info->compute_minor = ATTRIBUTE(COMPUTE_CAPABILITY_MINOR);
+    info->cooperative = ATTRIBUTE(COOPERATIVE_LAUNCH) != 0;
+    size_t most_shared = ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    info->max_shared_bytes =
+        most_shared > GPUSHIM__MAX_SHARED_BYTES ? most_shared : GPUSHIM__MAX_SHARED_BYTES;
+    return GPUSHIM_OK;
+}
+
 static void make_title(struct gpushim__gpu *gpu)
 {
     char name[64] = "", architecture[32] = "", version[48] = "";
-    if (!gpu->cu.cuDeviceGetName ||
-        gpu->cu.cuDeviceGetName(name, (int)sizeof name - 1, gpu->handle) != CUDA_SUCCESS)
-        snprintf(name, sizeof name, "GPU %d", gpu->device->index);
+    read_name(gpu, gpu->device->index, name, sizeof name);
     int major = gpushim__gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     if (major > 0)
         snprintf(architecture, sizeof architecture, " (sm_%d%d)", major,
@@ -69,6 +99,7 @@ static gpushim_status cuda_open(struct gpushim__device *device)
     if (!gpu)
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
     *gpu = (struct gpushim__gpu){.device = device,
+                                 .image_lock = PTHREAD_MUTEX_INITIALIZER,
                                  .load_lock = PTHREAD_MUTEX_INITIALIZER,
                                  .latest_lock = PTHREAD_MUTEX_INITIALIZER};
     gpushim_status status = retain_context(gpu);
@@ -87,6 +118,7 @@ static void cuda_close(struct gpushim__device *device)
     gpushim__gpu_forget_all(gpu);
     gpushim__gpu_note(gpu, "cuDevicePrimaryCtxRelease",
                       gpu->cu.cuDevicePrimaryCtxRelease_v2(gpu->handle));
+    pthread_mutex_destroy(&gpu->image_lock);
     pthread_mutex_destroy(&gpu->load_lock);
     pthread_mutex_destroy(&gpu->latest_lock);
     free(gpu);
@@ -101,17 +133,23 @@ static gpushim_status cuda_drain(struct gpushim__device *device)
     return leave_release(gpu, "cuCtxSynchronize", gpu->cu.cuCtxSynchronize());
 }
 
+static void *cuda_native_context(struct gpushim__device *device)
+{
+    const struct gpushim__gpu *gpu = device->state;
+    return gpu->context;
+}
+
 /* ---- Streams --------------------------------------------------------------------------------- */
 
 static gpushim_status cuda_stream_open(struct gpushim__stream *stream)
 {
     struct gpushim__gpu *gpu = stream->device->state;
-    if (enter(gpu) != GPUSHIM_OK)
+    if (gpushim__gpu_begin(gpu) != GPUSHIM_OK)
         return gpushim_last_status();
     cu_stream handle = NULL;
     cu_result result = gpu->cu.cuStreamCreate(&handle, CU_STREAM_NON_BLOCKING);
     stream->state = handle;
-    return leave(gpu, "cuStreamCreate", result);
+    return gpushim__gpu_end(gpu, "cuStreamCreate", result);
 }
 
 static void cuda_stream_close(struct gpushim__stream *stream)
@@ -130,6 +168,11 @@ static gpushim_status cuda_sync(struct gpushim__stream *stream)
     if (entered != CUDA_SUCCESS)
         return gpushim__gpu_check_release(gpu, GPUSHIM__ENTER, entered);
     return leave_release(gpu, "cuStreamSynchronize", gpu->cu.cuStreamSynchronize(stream->state));
+}
+
+static void *cuda_native_stream(struct gpushim__stream *stream)
+{
+    return stream->state;
 }
 
 /* ---- Memory ---------------------------------------------------------------------------------- */
@@ -152,7 +195,7 @@ static gpushim_status cuda_alloc(struct gpushim__device *device, enum gpushim__m
                                  size_t bytes, void **memory)
 {
     struct gpushim__gpu *gpu = device->state;
-    if (enter(gpu) != GPUSHIM_OK)
+    if (gpushim__gpu_begin(gpu) != GPUSHIM_OK)
         return gpushim_last_status();
 
     const char *call;
@@ -191,41 +234,98 @@ static gpushim_status cuda_free(struct gpushim__device *device, enum gpushim__me
     return leave_release(gpu, "cuMemFree", gpu->cu.cuMemFree_v2((uintptr_t)memory));
 }
 
+/* The range is the one that was reserved, which an allocator may have mapped in many pieces. */
+static bool cuda_find_foreign(struct gpushim__device *device, const void *pointer, uintptr_t *start,
+                              size_t *bytes)
+{
+    struct gpushim__gpu *gpu = device->state;
+    if (!gpu->cu.cuPointerGetAttributes || !gpushim__gpu_try_to_enter(gpu))
+        return false;
+    cu_enum type = 0;
+    cu_address address = 0;
+    size_t size = 0;
+    cu_enum attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                            CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *values[] = {&type, &address, &size};
+    cu_result result = gpu->cu.cuPointerGetAttributes(3, attributes, values, (uintptr_t)pointer);
+    gpushim__gpu_leave(gpu);
+    if (result != CUDA_SUCCESS || type != CU_MEMORYTYPE_DEVICE ||
+        (uintptr_t)pointer - address >= size)
+        return false;
+    *start = (uintptr_t)address;
+    *bytes = size;
+    return true;
+}
+
 /* ---- Work ------------------------------------------------------------------------------------ */
 
 static gpushim_status cuda_copy(struct gpushim__stream *stream, void *dst, const void *src,
                                 size_t bytes)
 {
     struct gpushim__gpu *gpu = stream->device->state;
-    if (enter(gpu) != GPUSHIM_OK)
+    return GPUSHIM__CALL(gpu, cuMemcpyAsync, (uintptr_t)dst, (uintptr_t)src, bytes, stream->state);
+}
+
+/* The driver refuses a pitch of 2 GB or more, and within a device it may refuse any that
+ * cuMemAllocPitch would not have chosen. Such rows go one by one. */
+static gpushim_status cuda_copy_rows(struct gpushim__stream *stream,
+                                     const struct gpushim__rows *rows)
+{
+    struct gpushim__gpu *gpu = stream->device->state;
+    if (GPUSHIM__REQUIRE(gpu, cuMemcpy2DAsync_v2) != GPUSHIM_OK ||
+        gpushim__gpu_begin(gpu) != GPUSHIM_OK)
         return gpushim_last_status();
-    return leave(gpu, "cuMemcpyAsync",
-                 gpu->cu.cuMemcpyAsync((uintptr_t)dst, (uintptr_t)src, bytes, stream->state));
+    cu_address dst = (uintptr_t)rows->dst, src = (uintptr_t)rows->src;
+    struct cu_rows copy = {
+        .src = {.memory_type = CU_MEMORYTYPE_UNIFIED, .device = src, .pitch = rows->src_pitch},
+        .dst = {.memory_type = CU_MEMORYTYPE_UNIFIED, .device = dst, .pitch = rows->dst_pitch},
+        .row_bytes = rows->row_bytes,
+        .count = rows->count};
+    cu_result result = gpu->cu.cuMemcpy2DAsync_v2(&copy, stream->state);
+    if (result != CUDA_ERROR_INVALID_VALUE)
+        return gpushim__gpu_end(gpu, "cuMemcpy2DAsync", result);
+
+    result = CUDA_SUCCESS;
+    for (size_t row = 0; row < rows->count && result == CUDA_SUCCESS; row++)
+        result = gpu->cu.cuMemcpyAsync(dst + row * rows->dst_pitch, src + row * rows->src_pitch,
+                                       rows->row_bytes, stream->state);
+    return gpushim__gpu_end(gpu, "cuMemcpyAsync", result);
 }
 
 static gpushim_status cuda_fill(struct gpushim__stream *stream, void *dst, unsigned char byte,
                                 size_t bytes)
 {
     struct gpushim__gpu *gpu = stream->device->state;
-    if (enter(gpu) != GPUSHIM_OK)
-        return gpushim_last_status();
-    return leave(gpu, "cuMemsetD8Async",
-                 gpu->cu.cuMemsetD8Async((uintptr_t)dst, byte, bytes, stream->state));
+    return GPUSHIM__CALL(gpu, cuMemsetD8Async, (uintptr_t)dst, byte, bytes, stream->state);
 }
 
 static gpushim_status cuda_launch(struct gpushim__stream *stream,
                                   const struct gpushim__launch *launch)
 {
     struct gpushim__gpu *gpu = stream->device->state;
-    if (enter(gpu) != GPUSHIM_OK)
+    if (gpushim__gpu_begin(gpu) != GPUSHIM_OK)
         return gpushim_last_status();
     gpushim_status status = gpushim__gpu_launch(gpu, stream->state, launch);
     gpushim__gpu_leave(gpu);
     return status;
 }
 
+static gpushim_status cuda_occupancy(struct gpushim__device *device,
+                                     const struct gpushim__launch *launch,
+                                     struct gpushim__occupancy *occupancy)
+{
+    struct gpushim__gpu *gpu = device->state;
+    if (gpushim__gpu_begin(gpu) != GPUSHIM_OK)
+        return gpushim_last_status();
+    gpushim_status status = gpushim__gpu_occupancy(gpu, launch, occupancy);
+    gpushim__gpu_leave(gpu);
+    return status;
+}
+
 const struct gpushim__backend gpushim__cuda_backend = {
     .name = "cuda",
+    .count = cuda_count,
+    .describe = cuda_describe,
     .open = cuda_open,
     .close = cuda_close,
     .stream_open = cuda_stream_open,
@@ -235,6 +335,20 @@ const struct gpushim__backend gpushim__cuda_backend = {
     .copy = cuda_copy,
     .fill = cuda_fill,
     .launch = cuda_launch,
+    .copy_rows = cuda_copy_rows,
+    .callback = gpushim__gpu_callback,
+    .occupancy = cuda_occupancy,
+    .event_open = gpushim__gpu_event_open,
+    .event_close = gpushim__gpu_event_close,
+    .event_record = gpushim__gpu_event_record,
+    .event_wait = gpushim__gpu_event_wait,
+    .event_sync = gpushim__gpu_event_sync,
+    .event_query = gpushim__gpu_event_query,
+    .event_elapsed = gpushim__gpu_event_elapsed,
+    .query = gpushim__gpu_query,
+    .native_context = cuda_native_context,
+    .native_stream = cuda_native_stream,
+    .find_foreign = cuda_find_foreign,
     .sync = cuda_sync,
     .drain = cuda_drain,
     .forget = gpushim__gpu_forget,

@@ -64,6 +64,25 @@ void gpushim__gpu_leave(struct gpushim__gpu *gpu)
     gpushim__gpu_note(gpu, "cuCtxPopCurrent", gpu->cu.cuCtxPopCurrent_v2(&ours));
 }
 
+gpushim_status gpushim__gpu_require(const struct gpushim__gpu *gpu, bool present, const char *call)
+{
+    if (present)
+        return GPUSHIM_OK;
+    return gpushim__fail(GPUSHIM_ERR_DRIVER, "this needs %s, which libcuda.so.1 lacks for %s", call,
+                         gpu->title);
+}
+
+gpushim_status gpushim__gpu_begin(struct gpushim__gpu *gpu)
+{
+    return gpushim__gpu_check(gpu, GPUSHIM__ENTER, gpushim__gpu_enter(gpu));
+}
+
+gpushim_status gpushim__gpu_end(struct gpushim__gpu *gpu, const char *call, cu_result result)
+{
+    gpushim__gpu_leave(gpu);
+    return gpushim__gpu_check(gpu, call, result);
+}
+
 int gpushim__gpu_attribute(const struct gpushim__gpu *gpu, cu_enum attribute)
 {
     int value = 0;

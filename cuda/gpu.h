@@ -12,10 +12,13 @@ struct gpushim__gpu {
     cu_context context; /* the primary one, which the program's own CUDA calls may share */
     char title[144];    /* such as "NVIDIA H100 (sm_90) on a CUDA 13.0 driver" */
 
-    /* kernels.c. The lock guards both, but a launch reads `functions` without it. */
+    /* images.c */
+    pthread_mutex_t image_lock;
+    LIST_HEAD(, gpushim__gpu_image) images;
+
+    /* kernels.c. The lock also orders changes of the stack limit. A launch reads without it. */
     pthread_mutex_t load_lock;
     _Atomic(struct gpushim__function_table *) functions;
-    LIST_HEAD(, gpushim__module) modules;
 
     /* The name of the kernel launched last, which is all that we can say of who faulted. It points
      * into the kernel's own module, and whoever holds the lock keeps that from being unmapped. */
@@ -42,17 +45,79 @@ cu_result gpushim__gpu_enter(struct gpushim__gpu *gpu);
 bool gpushim__gpu_try_to_enter(struct gpushim__gpu *gpu); /* notes a failure */
 void gpushim__gpu_leave(struct gpushim__gpu *gpu);
 
+/* Fail, naming the optional call, if the driver lacks it. */
+#define GPUSHIM__REQUIRE(gpu, call) gpushim__gpu_require(gpu, (gpu)->cu.call != NULL, #call)
+gpushim_status gpushim__gpu_require(const struct gpushim__gpu *gpu, bool present, const char *call);
+
+/* Enter the context; and leave it, checking the call that was made in it. */
+gpushim_status gpushim__gpu_begin(struct gpushim__gpu *gpu);
+gpushim_status gpushim__gpu_end(struct gpushim__gpu *gpu, const char *call, cu_result result);
+
+/* All of that for one call. Gives its status. */
+#define GPUSHIM__CALL(gpu, call, ...)                                                              \
+    (GPUSHIM__REQUIRE(gpu, call) == GPUSHIM_OK && gpushim__gpu_begin(gpu) == GPUSHIM_OK            \
+         ? gpushim__gpu_end(gpu, #call, (gpu)->cu.call(__VA_ARGS__))                               \
+         : gpushim_last_status())
+
 /* A device attribute, or 0 if the driver does not tell. */
 int gpushim__gpu_attribute(const struct gpushim__gpu *gpu, cu_enum attribute);
 
 /* Needs the context. False if the driver does not tell. */
 bool gpushim__gpu_memory(const struct gpushim__gpu *gpu, size_t *free_bytes, size_t *total_bytes);
 
+/* ---- constants.c, events.c: slots of the back end's table ------------------------------------ */
+
+gpushim_status gpushim__gpu_set_constant(struct gpushim__stream *stream,
+                                         const struct gpushim__launch *launch, const char *name,
+                                         size_t offset, const void *src, size_t bytes);
+
+gpushim_status gpushim__gpu_event_open(struct gpushim__event *event);
+void gpushim__gpu_event_close(struct gpushim__event *event);
+gpushim_status gpushim__gpu_event_record(struct gpushim__event *event,
+                                         struct gpushim__stream *stream);
+gpushim_status gpushim__gpu_event_wait(struct gpushim__event *event,
+                                       struct gpushim__stream *stream);
+gpushim_status gpushim__gpu_event_sync(struct gpushim__event *event);
+gpushim_status gpushim__gpu_event_query(struct gpushim__event *event, bool *done);
+gpushim_status gpushim__gpu_event_elapsed(struct gpushim__event *start, struct gpushim__event *end,
+                                          double *milliseconds);
+gpushim_status gpushim__gpu_query(struct gpushim__stream *stream, bool *done);
+gpushim_status gpushim__gpu_callback(struct gpushim__stream *stream, gpushim_callback_fn *function,
+                                     void *user);
+
+/* ---- images.c -------------------------------------------------------------------------------- */
+
+/* A fat binary, a cubin or PTX, as the driver has loaded it. */
+struct gpushim__gpu_image {
+    cu_module module;
+
+    /* The rest is images.c's own. */
+    const void *bytes;
+    size_t users;
+    LIST_ENTRY(gpushim__gpu_image) link;
+};
+
+/* Needs the context. Load `bytes`, unless that address is loaded already; they must stay as they
+ * are until the last use is dropped. Returns NULL after gpushim__fail, with the JIT's log in the
+ * message. `result` may be NULL; it gets the driver's verdict. */
+struct gpushim__gpu_image *gpushim__gpu_use_image(struct gpushim__gpu *gpu, const void *bytes,
+                                                  cu_result *result);
+
+/* None of its launches may be pending. Without the context, the driver's side stays until the
+ * context goes. */
+void gpushim__gpu_drop_image(struct gpushim__gpu *gpu, struct gpushim__gpu_image *image,
+                             bool have_context);
+
 /* ---- kernels.c ------------------------------------------------------------------------------- */
 
-/* Needs the context. */
+/* These three need the context, and load the launch's kernel if that has not been done. */
 gpushim_status gpushim__gpu_launch(struct gpushim__gpu *gpu, cu_stream stream,
                                    const struct gpushim__launch *launch);
+gpushim_status gpushim__gpu_occupancy(struct gpushim__gpu *gpu,
+                                      const struct gpushim__launch *launch,
+                                      struct gpushim__occupancy *occupancy);
+gpushim_status gpushim__gpu_module_of(struct gpushim__gpu *gpu,
+                                      const struct gpushim__launch *launch, cu_module *module);
 
 /* Drop one kernel, after waiting for its launches; or all, of a drained device. */
 void gpushim__gpu_forget(struct gpushim__device *device, const struct gpushim__kernel *kernel,
@@ -63,5 +128,8 @@ void gpushim__gpu_forget_all(struct gpushim__gpu *gpu);
 
 /* Needs the context. Make room for a kernel that recurses below `fixed_bytes` of known frames. */
 gpushim_status gpushim__gpu_grow_stacks(struct gpushim__gpu *gpu, size_t fixed_bytes);
+
+/* Needs the context. Give each thread at least `bytes`. */
+gpushim_status gpushim__gpu_reserve_stacks(struct gpushim__gpu *gpu, size_t bytes);
 
 #endif

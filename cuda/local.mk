@@ -3,5 +3,7 @@ core_sources += \
     cuda/backend.c \
     cuda/context.c \
     cuda/driver.c cuda/driver.h \
+    cuda/events.c \
+    cuda/images.c \
     cuda/kernels.c \
     cuda/stack.c

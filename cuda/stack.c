@@ -13,11 +13,20 @@ enum {
     MOST_ROOM = GPUSHIM__MAX_STACK_BYTES / 2
 };
 
+static size_t resident_threads(const struct gpushim__gpu *gpu)
+{
+    return (size_t)gpushim__gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
+           (size_t)gpushim__gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+}
+
+static bool is_too_much(cu_result result)
+{
+    return result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE;
+}
+
 static size_t affordable_room(const struct gpushim__gpu *gpu)
 {
-    size_t threads =
-        (size_t)gpushim__gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
-        (size_t)gpushim__gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    size_t threads = resident_threads(gpu);
     size_t free_bytes, total_bytes, room = USUAL_ROOM;
     if (threads > 0 && gpushim__gpu_memory(gpu, &free_bytes, &total_bytes))
         while (room < MOST_ROOM && 2 * room <= free_bytes / SHARE_OF_FREE_MEMORY / threads)
@@ -46,11 +55,32 @@ gpushim_status gpushim__gpu_grow_stacks(struct gpushim__gpu *gpu, size_t fixed_b
         if (result == CUDA_SUCCESS)
             gpushim__log(GPUSHIM_LOG_INFO, "each GPU thread has %zu bytes of stack, for recursion",
                          wanted);
-        if (result != CUDA_ERROR_OUT_OF_MEMORY && result != CUDA_ERROR_INVALID_VALUE)
+        if (!is_too_much(result))
             return gpushim__gpu_check(gpu, "cuCtxSetLimit", result);
     }
     return gpushim__fail(GPUSHIM_ERR_NOMEM,
                          "it may recurse, but %s has no room for stacks of even %zu bytes: "
                          "cuCtxSetLimit failed: %s",
                          gpu->title, wanted, gpushim__describe(&gpu->cu, result).text);
+}
+
+gpushim_status gpushim__gpu_reserve_stacks(struct gpushim__gpu *gpu, size_t bytes)
+{
+    size_t present = 0;
+    if (GPUSHIM__REQUIRE(gpu, cuCtxGetLimit) != GPUSHIM_OK ||
+        GPUSHIM__REQUIRE(gpu, cuCtxSetLimit) != GPUSHIM_OK ||
+        gpushim__gpu_check(gpu, "cuCtxGetLimit",
+                           gpu->cu.cuCtxGetLimit(&present, CU_LIMIT_STACK_SIZE)) != GPUSHIM_OK)
+        return gpushim_last_status();
+    if (bytes <= present)
+        return GPUSHIM_OK;
+
+    cu_result result = gpu->cu.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, bytes);
+    if (!is_too_much(result))
+        return gpushim__gpu_check(gpu, "cuCtxSetLimit", result);
+    return gpushim__fail(
+        GPUSHIM_ERR_NOMEM,
+        "%s has no room for a stack of %zu bytes for each of the %zu threads that it "
+        "holds: cuCtxSetLimit failed: %s",
+        gpu->title, bytes, resident_threads(gpu), gpushim__describe(&gpu->cu, result).text);
 }

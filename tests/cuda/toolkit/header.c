@@ -4,6 +4,32 @@
 
 #include "cuda/api.h"
 
+#include <cudaTypedefs.h>
+
+/* Our struct has a tag of its own, so it is compared member by member. */
+#define CHECK_MEMBER(ours, theirs)                                                                 \
+    _Static_assert(offsetof(struct cu_rows, ours) == offsetof(CUDA_MEMCPY2D, theirs) &&            \
+                       sizeof((struct cu_rows *)0)->ours == sizeof((CUDA_MEMCPY2D *)0)->theirs,    \
+                   #theirs " has another place or size");
+#define CHECK_SIDE(side)                                                                           \
+    CHECK_MEMBER(side.x_bytes, side##XInBytes)                                                     \
+    CHECK_MEMBER(side.y, side##Y)                                                                  \
+    CHECK_MEMBER(side.memory_type, side##MemoryType)                                               \
+    CHECK_MEMBER(side.host, side##Host)                                                            \
+    CHECK_MEMBER(side.device, side##Device)                                                        \
+    CHECK_MEMBER(side.array, side##Array)                                                          \
+    CHECK_MEMBER(side.pitch, side##Pitch)
+CHECK_SIDE(src)
+CHECK_SIDE(dst)
+CHECK_MEMBER(row_bytes, WidthInBytes)
+CHECK_MEMBER(count, Height)
+_Static_assert(sizeof(struct cu_rows) == sizeof(CUDA_MEMCPY2D), "CUDA_MEMCPY2D has another size");
+#define cu_rows CUDA_MEMCPY2D_st
+
+/* The one outdated call that we want, for drivers before CUDA 12.8. */
+#undef cuEventElapsedTime
+extern __typeof__(*(PFN_cuEventElapsedTime_v2000)0) cuEventElapsedTime;
+
 #define SAME(a, b) __builtin_types_compatible_p(a, b)
 #define TEXT(name) #name
 
