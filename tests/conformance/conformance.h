@@ -9,6 +9,9 @@
 
 GPUSHIM_KERNEL_DECLARE(count_threads, (unsigned *, count));
 
+/* Each thread's state becomes stirred(), so the result of several launches shows their order. */
+GPUSHIM_KERNEL_DECLARE(stir, (unsigned *, states), (unsigned, input), (unsigned, turns));
+
 GPUSHIM_FN unsigned block_size(void)
 {
     return gpushim_block_dim().x * gpushim_block_dim().y * gpushim_block_dim().z;
@@ -36,6 +39,13 @@ GPUSHIM_FN unsigned mix(unsigned a, unsigned b)
 {
     unsigned bits = (a + 1) * 2654435761u ^ (b + 1) * 2246822519u;
     return bits ^ bits >> 15;
+}
+
+GPUSHIM_FN unsigned stirred(unsigned state, unsigned input, unsigned turns)
+{
+    for (unsigned turn = 0; turn < turns; turn++)
+        state = mix(state, input);
+    return state;
 }
 
 #if GPUSHIM_HOST

@@ -228,17 +228,6 @@ START_TEST(a_mask_that_omits_its_caller_is_a_fault)
 }
 END_TEST
 
-static void ignore(void *user, gpushim_log_level level, const char *message)
-{
-    (void)user, (void)level, (void)message;
-}
-
-/* These faults are meant, and would only alarm a reader of the log. */
-static void silence_log(void)
-{
-    TRY(gpushim_set_log_hook(ignore, NULL));
-}
-
 void add_fault_tests(TCase *tcase)
 {
     tcase_add_checked_fixture(tcase, silence_log, NULL);

@@ -3,17 +3,7 @@
 #include "conformance.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#define SIZE_MAX_TEXT "18446744073709551615"
-
-static const char *address(const void *pointer)
-{
-    static char text[32];
-    snprintf(text, sizeof text, "%p", pointer);
-    return text;
-}
 
 static const struct {
     const char *name;

@@ -2,14 +2,6 @@
  * up by a kernel that waits at a gate, and a call that wrongly waits for it never returns. */
 #include "conformance.h"
 
-GPUSHIM_FN unsigned stirred(unsigned state, unsigned input, unsigned turns)
-{
-    for (unsigned turn = 0; turn < turns; turn++)
-        state = mix(state, input);
-    return state;
-}
-
-/* The result of several launches depends on their order. */
 GPUSHIM_KERNEL(stir, (unsigned *, states), (unsigned, input), (unsigned, turns))
 {
     states[global_rank()] = stirred(states[global_rank()], input, turns);
@@ -39,13 +31,6 @@ GPUSHIM_KERNEL(wait_at_gate, (const volatile unsigned *, gate))
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
-
-static gpushim_stream *new_stream(void)
-{
-    gpushim_stream *created = gpushim_stream_create(device);
-    TRY(made(created));
-    return created;
-}
 
 /* CUDA may wait for running kernels when it allocates or first loads a kernel, so a test does both
  * before it closes the gate. */

@@ -17,9 +17,9 @@ static char row[160];
 
 void clear_settings(void)
 {
-    static const char *const names[] = {"GPUSHIM_BACKEND", "GPUSHIM_ENGINE", "GPUSHIM_THREADS",
-                                        "GPUSHIM_ATOMICS", "GPUSHIM_CHECK",  "GPUSHIM_SEED",
-                                        "GPUSHIM_LOG"};
+    static const char *const names[] = {"GPUSHIM_BACKEND", "GPUSHIM_ENGINE",     "GPUSHIM_THREADS",
+                                        "GPUSHIM_ATOMICS", "GPUSHIM_CHECK",      "GPUSHIM_SEED",
+                                        "GPUSHIM_LOG",     "GPUSHIM_EMU_DEVICES"};
     for (unsigned i = 0; i < COUNT(names); i++)
         unsetenv(names[i]);
 }
@@ -37,6 +37,23 @@ void close_device(void)
     if (device)
         TRY(gpushim_close(device));
     device = NULL;
+}
+
+gpushim_stream *new_stream(void)
+{
+    gpushim_stream *created = gpushim_stream_create(device);
+    TRY(made(created));
+    return created;
+}
+
+static void ignore(void *user, gpushim_log_level level, const char *message)
+{
+    (void)user, (void)level, (void)message;
+}
+
+void silence_log(void)
+{
+    TRY(gpushim_set_log_hook(ignore, NULL));
 }
 
 static void *checked(void *memory)
@@ -105,6 +122,29 @@ gpushim_status made(const void *object)
         return GPUSHIM_OK;
     ck_assert_msg(gpushim_last_status() != GPUSHIM_OK, "a call gave NULL, and no status");
     return gpushim_last_status();
+}
+
+enum { TEXT_BYTES = 32 };
+
+static char *next_text(void)
+{
+    static char texts[4][TEXT_BYTES];
+    static unsigned used;
+    return texts[used++ % COUNT(texts)];
+}
+
+const char *address(const void *pointer)
+{
+    char *text = next_text();
+    snprintf(text, TEXT_BYTES, "%p", pointer);
+    return text;
+}
+
+const char *decimal(size_t number)
+{
+    char *text = next_text();
+    snprintf(text, TEXT_BYTES, "%zu", number);
+    return text;
 }
 
 static bool both_digits(char left, char right)

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define COUNT(array) ((unsigned)(sizeof(array) / sizeof *(array)))
+#define SIZE_MAX_TEXT "18446744073709551615"
 
 /* ---- The test's device ----------------------------------------------------------------------- */
 
@@ -21,6 +22,11 @@ void clear_settings(void);
 
 void open_device(void);
 void close_device(void); /* unless the test has closed it and set `device` to NULL */
+
+gpushim_stream *new_stream(void);
+
+/* For faults that are meant, and would only alarm a reader of the log. */
+void silence_log(void);
 
 /* Memory that lives until the device is closed. */
 void *managed(size_t bytes) __attribute__((returns_nonnull)); /* zeroed */
@@ -69,6 +75,10 @@ void in_row(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The status of a call that makes something. */
 gpushim_status made(const void *object);
+
+/* A pointer or a number as messages give it. The text lasts for the next three calls of either. */
+const char *address(const void *pointer);
+const char *decimal(size_t number);
 
 /* Whether `text` holds `part`, and not as a piece of a longer number. */
 bool mentions(const char *text, const char *part);
