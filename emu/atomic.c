@@ -108,6 +108,8 @@ INLINE uint64_t combine(struct update update, uint64_t old)
         return old ^ update.value;
     case GPUSHIM__INC:
         return old >= update.value ? 0 : old + 1;
+    case GPUSHIM__LOAD:
+        return old;
     case GPUSHIM__DEC:
         return old == 0 || old > update.value ? update.value : old - 1;
     }
@@ -125,7 +127,8 @@ INLINE uint64_t combine(struct update update, uint64_t old)
 INLINE uint64_t update_alone(volatile void *word, struct update update)
 {
     uint64_t old = AT_WIDTH(__atomic_load_n, __ATOMIC_RELAXED);
-    WITH_VALUE(__atomic_store_n, combine(update, old));
+    if (update.op != GPUSHIM__LOAD)
+        WITH_VALUE(__atomic_store_n, combine(update, old));
     return old;
 }
 

@@ -97,6 +97,12 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
                                     struct gpushim__plan *plan)
 {
     const struct gpushim__kernel *kernel = launch->kernel;
+    if (!kernel->entry)
+        return gpushim__fail(
+            GPUSHIM_ERR_NO_CODE,
+            "gpushim_launch: kernel '%s' is of a module for a GPU, and cannot run on the emulator",
+            kernel->name);
+
     const char *why_not = NULL;
     const struct gpushim__warp_code *warp = choose_warp_code(launch, asked, &why_not);
     if (!warp && asked == GPUSHIM__ENGINE_WARP)
@@ -115,6 +121,8 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
         };
     } else { /* plain cc does not say what a kernel needs, so it gets all that CUDA allows */
         size_t frames = kernel->code ? kernel->code->stack_bytes : GPUSHIM__MAX_STACK_BYTES;
+        if (frames < launch->stack_bytes)
+            frames = launch->stack_bytes;
         *plan = (struct gpushim__plan){
             .entry = kernel->entry,
             .units = threads_in(launch->block),

@@ -132,11 +132,12 @@ static bool wait_alike(struct waiter a, struct waiter b)
 /* Name all that wait as the first of these does. */
 static void add_party(struct text *text, struct waiter *waiters, size_t count)
 {
-    static const char *const names[] = {
+    static const char *const names[GPUSHIM__SUM] = {
         [GPUSHIM__SYNC_WARP] = "warp barrier", [GPUSHIM__SHFL] = "shuffle",
         [GPUSHIM__SHFL_UP] = "shuffle up",     [GPUSHIM__SHFL_DOWN] = "shuffle down",
         [GPUSHIM__SHFL_XOR] = "shuffle xor",   [GPUSHIM__BALLOT] = "ballot",
         [GPUSHIM__ANY] = "vote for any",       [GPUSHIM__ALL] = "vote for all",
+        [GPUSHIM__MATCH_ANY] = "match of any", [GPUSHIM__MATCH_ALL] = "match of all",
     };
     struct waiter model = waiters[0];
     struct threads threads = {0};
@@ -150,7 +151,8 @@ static void add_party(struct text *text, struct waiter *waiters, size_t count)
     add_threads(text, &threads);
     add(text, " wait%s for the ", threads.count == 1 ? "s" : "");
     if (model.call)
-        add(text, "%s with mask 0x%08x", names[model.call->op], model.call->mask);
+        add(text, "%s with mask 0x%08x",
+            model.call->op < GPUSHIM__SUM ? names[model.call->op] : "reduction", model.call->mask);
     else
         add(text, "barrier");
     add_site(text, model.fiber->site);
@@ -215,4 +217,19 @@ void gpushim__trap(const char *file, unsigned line, const char *assertion, unsig
         gpushim__fault(runner, "thread %s failed an assertion at %s:%u: %s", thread.chars, file,
                        line, assertion);
     gpushim__fault(runner, "thread %s trapped at %s:%u", thread.chars, file, line);
+}
+
+void gpushim__shared_overrun(const char *site, size_t offset, size_t bytes, unsigned rank)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    if (!runner)
+        return;
+
+    struct text text = {0};
+    add_thread(&text, rank);
+    add_site(&text, site);
+    gpushim__fault(
+        runner,
+        "thread %s reaches for %zu byte%s at offset %zu, but the dynamic shared memory has %zu",
+        text.chars, bytes, bytes == 1 ? "" : "s", offset, runner->block.dynamic_bytes);
 }

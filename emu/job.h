@@ -14,6 +14,8 @@ struct gpushim__plan {
     gpushim__entry *entry;
     unsigned units;
     unsigned lanes;     /* threads in a full unit */
+    unsigned skipped;   /* units before the first that runs, for gpushim__run_as; */
+    gpushim_dim3 first; /* and that one's thread */
     bool flat;          /* a unit runs on from the end of one row into the next */
     size_t stack_bytes; /* of a unit */
 };

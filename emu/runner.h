@@ -48,6 +48,8 @@ struct gpushim__runner {
     unsigned live;                         /* units that have not returned, started or not */
     unsigned arrived;                      /* those in `at_barrier` */
     bool sites_differ;                     /* their sites are not all one pointer */
+    bool for_grid;                         /* they are at a grid barrier */
+    uint32_t counting, counted;            /* the sums of the barrier in hand, and of the last */
     unsigned started;                      /* units start in order, */
     gpushim_dim3 upcoming;                 /* and this is the first thread of the next */
     uint32_t returned[GPUSHIM__MAX_WARPS]; /* a bit per unit */
@@ -74,7 +76,7 @@ struct gpushim__runner {
     struct gpushim__warp_state warps[GPUSHIM__MAX_WARPS];
 };
 
-enum { GPUSHIM__SHARED_ROOM = GPUSHIM__STATIC_SHARED_ROOM + GPUSHIM__MAX_SHARED_BYTES };
+enum { GPUSHIM__SHARED_ROOM = GPUSHIM__STATIC_SHARED_ROOM + GPUSHIM__MOST_DYNAMIC_SHARED };
 
 /* The running fiber. Outside kernels, one whose `runner` is NULL. */
 static inline struct gpushim__fiber *gpushim__running(void)
@@ -103,8 +105,12 @@ static inline void gpushim__poll(struct gpushim__runner *runner, bool changed_me
 }
 
 /* scheduler.c */
-void gpushim__suspend(struct gpushim__fiber *self); /* until it is pushed on `ready` */
+extern const unsigned char *const gpushim__no_constants; /* zeros, for code outside a launch */
+void gpushim__suspend(struct gpushim__fiber *self);      /* until it is pushed on `ready` */
 _Noreturn void gpushim__abandon(struct gpushim__runner *runner);
+
+/* cooperative.c: all of the block is at a grid barrier. */
+void gpushim__wait_for_grid(struct gpushim__runner *runner, const char *site);
 
 /* warp.c: a lane has returned, so others of its warp may have nobody left to wait for. */
 void gpushim__recheck_warp(struct gpushim__runner *runner, unsigned warp);

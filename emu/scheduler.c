@@ -13,7 +13,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static const struct gpushim__block no_block = {.dim = {1, 1, 1}, .grid = {1, 1, 1}};
+_Alignas(256) static unsigned char zeros[GPUSHIM__MAX_CONSTANT_BYTES]; /* not const, to stay out of
+                                                                          the file */
+const unsigned char *const gpushim__no_constants = zeros;
+
+static const struct gpushim__block no_block = {
+    .dim = {1, 1, 1}, .grid = {1, 1, 1}, .constants = zeros};
 static const struct gpushim__fiber no_fiber = {.thread.block = &no_block};
 
 _Thread_local const struct gpushim__thread *gpushim__self
@@ -70,9 +75,10 @@ static bool begin_block(struct gpushim__runner *runner)
         return false;
     }
 
-    runner->live = runner->job->plan.units;
-    runner->started = 0;
-    runner->upcoming = (gpushim_dim3){0, 0, 0};
+    const struct gpushim__plan *plan = &runner->job->plan;
+    runner->live = plan->units - plan->skipped;
+    runner->started = plan->skipped;
+    runner->upcoming = plan->first;
     memset(runner->returned, 0, sizeof runner->returned);
     return true;
 }
@@ -86,6 +92,12 @@ static void release_barrier(struct gpushim__runner *runner)
                 gpushim__fault_stuck(runner);
         runner->sites_differ = false;
     }
+    if (runner->for_grid) {
+        runner->for_grid = false;
+        gpushim__wait_for_grid(runner, runner->at_barrier.first->site);
+    }
+    runner->counted = runner->counting;
+    runner->counting = 0;
     runner->ready = runner->at_barrier; /* which was empty, since all that live are here */
     clear(&runner->at_barrier);
     runner->arrived = 0;
@@ -244,6 +256,16 @@ void gpushim__barrier(const char *site)
         gpushim__suspend(self);
 }
 
+uint32_t gpushim__counting_barrier(const char *site, uint32_t count)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    if (!runner)
+        return count;
+    runner->counting += count;
+    gpushim__barrier(site);
+    return runner->counted; /* no later barrier can end before this unit comes to it */
+}
+
 void gpushim__yield(void)
 {
     enum { YIELDS_PER_TIME_SLICE = 256 };
@@ -316,6 +338,8 @@ void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__j
         .mutex_atomics = job->device->settings.mutex_atomics,
         .static_shared = runner->shared,
         .dynamic_shared = runner->shared + GPUSHIM__STATIC_SHARED_ROOM,
+        .dynamic_bytes = job->shared_bytes,
+        .constants = job->constants,
     };
 
     /* An abandoned runner is never mended, because its device stays poisoned. */

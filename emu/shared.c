@@ -1,18 +1,24 @@
-/* GPUSHIM_SHARED on the thread engine. The host's compiler cannot add up a kernel's arrays, so each
- * gets its place when a thread first comes to it, and keeps it for the rest of the launch. */
+/* Where a kernel's arrays are. The host's compiler cannot add up its GPUSHIM_SHARED ones, so on the
+ * thread engine each gets its place when a thread first comes to it, for the rest of the launch. */
 #include "runner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 __attribute__((noinline)) static void *place(struct gpushim__runner *runner,
                                              const struct gpushim__shared_array *array)
 {
     size_t dynamic = runner->job->shared_bytes, total = runner->static_bytes + array->size;
-    if (total + dynamic > GPUSHIM__MAX_SHARED_BYTES)
+    if (total > GPUSHIM__MAX_SHARED_BYTES && runner->job->shared_limit > GPUSHIM__MAX_SHARED_BYTES)
+        gpushim__fault(
+            runner,
+            "with the array at %s, static shared memory comes to %zu bytes, but its limit is %d",
+            array->site, total, GPUSHIM__MAX_SHARED_BYTES);
+    if (total + dynamic > runner->job->shared_limit)
         gpushim__fault(runner,
                        "with the array at %s, %zu bytes of static and %zu of dynamic shared memory "
-                       "make %zu, but the limit is %d",
-                       array->site, total, dynamic, total + dynamic, GPUSHIM__MAX_SHARED_BYTES);
+                       "make %zu, but the limit is %zu",
+                       array->site, total, dynamic, total + dynamic, runner->job->shared_limit);
 
     /* Programs read arrays through wider types than they declare, and on a GPU that mostly works.
      */
@@ -47,4 +53,14 @@ void *gpushim__shared(const struct gpushim__shared_array *array)
         if (runner->arrays[i].array == array)
             return runner->arrays[i].memory;
     return place(runner, array);
+}
+
+const void *gpushim__find_constant(const char *name)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    for (const struct gpushim__constant *constant = runner->job->file->constants; constant;
+         constant = constant->next)
+        if (strcmp(constant->name, name) == 0)
+            return (const char *)runner->block.constants + constant->offset;
+    gpushim__fault(runner, "the constant '%s' is not defined for the host's compiler", name);
 }

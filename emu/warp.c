@@ -1,4 +1,4 @@
-/* Shuffles, votes and gpushim_sync_warp on the thread engine.
+/* Warp operations on the thread engine.
  *
  * A call waits until every live lane of its mask has made a call of the same kind with the same
  * mask, at whatever place in the source, as on a GPU since Volta. The last to come, or to return,
@@ -17,12 +17,15 @@ static uint32_t live_lanes(const struct gpushim__runner *runner, unsigned warp)
 {
     unsigned from_here = runner->job->plan.units - warp * GPUSHIM__WARP_SIZE;
     uint32_t existing = from_here < GPUSHIM__WARP_SIZE ? (1u << from_here) - 1 : UINT32_MAX;
+    if (runner->job->plan.skipped) /* then only the last unit runs */
+        return existing & ~(existing >> 1);
     return existing & ~runner->returned[warp];
 }
 
 static unsigned source_lane(const struct gpushim__warp_call *call, unsigned lane)
 {
-    unsigned first = lane & ~(call->width - 1), last = first + call->width - 1;
+    unsigned within = (call->width - 1) % GPUSHIM__WARP_SIZE, first = lane & ~within,
+             last = first + within;
     unsigned operand = call->operand % GPUSHIM__WARP_SIZE;
     switch (call->op) {
     case GPUSHIM__SHFL_UP:
@@ -32,25 +35,69 @@ static unsigned source_lane(const struct gpushim__warp_call *call, unsigned lane
     case GPUSHIM__SHFL_XOR:
         return (lane ^ operand) <= last ? lane ^ operand : lane;
     default:
-        return first + (operand & (call->width - 1));
+        return first + (operand & within);
     }
 }
 
+static uint32_t fold(enum gpushim__warp_op op, uint32_t a, uint32_t b)
+{
+    switch (op) {
+    case GPUSHIM__LEAST:
+    case GPUSHIM__MOST:
+        return ((int32_t)a < (int32_t)b) == (op == GPUSHIM__LEAST) ? a : b;
+    case GPUSHIM__LEAST_UNSIGNED:
+    case GPUSHIM__MOST_UNSIGNED:
+        return (a < b) == (op == GPUSHIM__LEAST_UNSIGNED) ? a : b;
+    case GPUSHIM__AND_ALL:
+        return a & b;
+    case GPUSHIM__OR_ALL:
+        return a | b;
+    case GPUSHIM__XOR_ALL:
+        return a ^ b;
+    default:
+        return a + b;
+    }
+}
+
+static uint32_t reduction(struct gpushim__warp_call *const *calls, uint32_t party)
+{
+    const struct gpushim__warp_call *first = calls[__builtin_ctz(party)];
+    uint32_t total = (uint32_t)first->value;
+    EACH_LANE (lane, party & (party - 1))
+        total = fold(first->op, total, (uint32_t)calls[lane]->value);
+    return total;
+}
+
+static uint32_t lanes_with(struct gpushim__warp_call *const *calls, uint32_t party, uint64_t value)
+{
+    uint32_t alike = 0;
+    EACH_LANE (lane, party)
+        alike |= (uint32_t)(calls[lane]->value == value) << lane;
+    return alike;
+}
+
+/* `summary` is the party's reduction if that is the operation, and else its ballot. */
 static uint64_t result(struct gpushim__warp_call *const *calls, unsigned lane, uint32_t party,
-                       uint32_t ballot)
+                       uint32_t summary)
 {
     switch (calls[lane]->op) {
-    case GPUSHIM__SYNC_WARP:
-    case GPUSHIM__BALLOT:
-        return ballot;
     case GPUSHIM__ANY:
-        return ballot != 0;
+        return summary != 0;
     case GPUSHIM__ALL:
-        return ballot == party;
-    default: {
+        return summary == party;
+    case GPUSHIM__MATCH_ANY:
+        return lanes_with(calls, party, calls[lane]->value);
+    case GPUSHIM__MATCH_ALL:
+        return lanes_with(calls, party, calls[lane]->value) == party ? party : 0;
+    case GPUSHIM__SHFL:
+    case GPUSHIM__SHFL_UP:
+    case GPUSHIM__SHFL_DOWN:
+    case GPUSHIM__SHFL_XOR: {
         unsigned source = source_lane(calls[lane], lane);
         return party >> source & 1 ? calls[source]->value : absent;
     }
+    default:
+        return summary;
     }
 }
 
@@ -68,9 +115,10 @@ static bool try_to_complete(struct gpushim__runner *runner, unsigned warp,
         ballot |= (uint32_t)(state->calls[lane]->value != 0) << lane;
     }
 
+    uint32_t summary = call->op >= GPUSHIM__SUM ? reduction(state->calls, party) : ballot;
     state->waiting &= ~party;
     EACH_LANE (lane, party) {
-        state->calls[lane]->result = result(state->calls, lane, party, ballot);
+        state->calls[lane]->result = result(state->calls, lane, party, summary);
         if (state->calls[lane]->fiber != gpushim__running())
             gpushim__push(&runner->ready, state->calls[lane]->fiber);
     }
@@ -91,7 +139,7 @@ uint64_t gpushim__warp(enum gpushim__warp_op op, uint32_t mask, uint64_t value, 
     struct gpushim__fiber *self = gpushim__running();
     struct gpushim__runner *runner = self->runner;
     if (!runner) /* the host is a warp of one */
-        return value;
+        return op == GPUSHIM__MATCH_ANY || op == GPUSHIM__MATCH_ALL ? 1 : value;
 
     unsigned warp = self->unit / GPUSHIM__WARP_SIZE, lane = self->unit % GPUSHIM__WARP_SIZE;
     if (!(mask >> lane & 1))

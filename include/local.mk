@@ -5,11 +5,15 @@ include_HEADERS = include/gpushim.h
 kernel_HEADERS = include/gpushim/kernel.h
 detail_HEADERS = \
     include/gpushim/detail/abi.h \
+    include/gpushim/detail/bits.h \
     include/gpushim/detail/cpu.h \
+    include/gpushim/detail/cpu_typed.h \
     include/gpushim/detail/cuda.h \
     include/gpushim/detail/cuda_atomics.h \
-    include/gpushim/detail/dims.h \
+    include/gpushim/detail/cuda_warps.h \
     include/gpushim/detail/macros.h \
     include/gpushim/detail/nvrtc.h \
     include/gpushim/detail/ops.h \
-    include/gpushim/detail/params.h
+    include/gpushim/detail/params.h \
+    include/gpushim/detail/portable.h \
+    include/gpushim/detail/types.h

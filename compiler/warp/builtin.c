@@ -20,7 +20,11 @@ enum builtin builtin_of(LLVMValueRef value)
         {"llvm.nvvm.barrier0.", GPU_ONLY},
         {"llvm.nvvm.barrier0", BARRIER},
         {"llvm.nvvm.", GPU_ONLY},
+        {"gpushim__ir_dynamic_bytes", DYNAMIC_BYTES},
+        {"gpushim__ir_barrier_", BARRIER},
         {"gpushim__ir_warp", WARP_OP},
+        {"gpushim__ir_active_mask", ACTIVE_MASK},
+        {"gpushim__ir_overrun", OVERRUN},
         {"gpushim__ir_atomic", ATOMIC},
         {"gpushim__ir_fence", FENCE},
         {"llvm.trap", TRAP},
@@ -69,6 +73,14 @@ bool is_pure_call(LLVMValueRef call)
     LLVMAttributeRef memory = find_attribute(
         LLVMGetCalledValue(call), (LLVMAttributeIndex)LLVMAttributeFunctionIndex, "memory");
     return memory && LLVMGetEnumAttributeValue(memory) == 0;
+}
+
+const char *constant_name(LLVMValueRef value)
+{
+    static const char prefix[] = "gpushim_constant_";
+    return LLVMIsAGlobalVariable(value) && starts_with(name_of(value), prefix)
+               ? name_of(value) + strlen(prefix)
+               : NULL;
 }
 
 bool is_shared_variable(LLVMValueRef value)

@@ -12,12 +12,15 @@ enum builtin {
     BLOCK_IDX,
     BLOCK_DIM,
     GRID_DIM,
-    BARRIER,
+    DYNAMIC_BYTES,
+    BARRIER, /* plain, counting or for the grid */
     WARP_OP,
+    ACTIVE_MASK,
     ATOMIC,
     FENCE,
     TRAP,
     ASSERTION,
+    OVERRUN,
     HINT,    /* tells the optimiser something, and can be left out */
     GPU_ONLY /* inline assembly, or an intrinsic of the GPU's that is none of the above */
 };
@@ -38,5 +41,8 @@ bool is_shuffle(enum gpushim__warp_op op);
 bool is_pure_call(LLVMValueRef call);
 
 bool is_shared_variable(LLVMValueRef value);
+
+/* The name of a GPUSHIM_CONSTANT, or NULL for any other value. */
+const char *constant_name(LLVMValueRef value);
 
 #endif

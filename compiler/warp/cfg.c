@@ -73,6 +73,9 @@ static unsigned waits_in(LLVMBasicBlockRef block)
     EACH_INSTRUCTION (instruction, block) {
         if (builtin_of(instruction) == BARRIER)
             waits |= WAITS_FOR_BLOCK | ORDERS_MEMORY;
+        else if (builtin_of(instruction) ==
+                 ACTIVE_MASK) /* no wait, but it too needs a whole warp */
+            waits |= WAITS_FOR_WARP;
         else if (builtin_of(instruction) == WARP_OP)
             waits |= WAITS_FOR_WARP |
                      (warp_op_of(instruction) == GPUSHIM__SYNC_WARP ? ORDERS_MEMORY : 0);

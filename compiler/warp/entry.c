@@ -33,13 +33,32 @@ static void read_arguments(struct widener *w, LLVMValueRef args)
     }
 }
 
+static void find_variables(struct widener *w, LLVMValueRef block)
+{
+    EACH_GLOBAL (global, LLVMGetGlobalParent(w->function)) {
+        const uint64_t *offset = map_get(&w->kernel->shared_offsets, global);
+        LLVMValueRef address = NULL;
+        if (offset) {
+            address = offset_by(w, load_field(w, pointer_type(), block, BLOCK_FIELD(static_shared)),
+                                int64((int64_t)*offset));
+        } else if (is_shared_variable(global) && size_of(LLVMGlobalGetValueType(global)) == 0) {
+            address = load_field(w, pointer_type(), block, BLOCK_FIELD(dynamic_shared));
+        } else if (map_get(&w->kernel->constants, global)) {
+            LLVMValueRef name = text_constant(w, constant_name(global));
+            address = call_external(w, "gpushim__find_constant", pointer_type(), &name, 1);
+        }
+        if (address)
+            map_put(&w->inputs, global, address);
+    }
+}
+
 static void read_block(struct widener *w, LLVMValueRef block)
 {
+    find_variables(w, block);
     load_dim3(w, w->indices[BLOCK_IDX], block, BLOCK_FIELD(idx));
     load_dim3(w, w->indices[BLOCK_DIM], block, BLOCK_FIELD(dim));
     load_dim3(w, w->indices[GRID_DIM], block, BLOCK_FIELD(grid));
-    w->static_shared = load_field(w, pointer_type(), block, BLOCK_FIELD(static_shared));
-    w->dynamic_shared = load_field(w, pointer_type(), block, BLOCK_FIELD(dynamic_shared));
+    w->dynamic_bytes = load_field(w, LLVMInt64Type(), block, BLOCK_FIELD(dynamic_bytes));
     w->mutex_atomics = LLVMBuildIsNotNull(
         w->builder, load_field(w, LLVMInt32Type(), block, BLOCK_FIELD(mutex_atomics)), "");
 }
@@ -114,6 +133,7 @@ void begin_entry(struct widener *w, const char *symbol)
         for (int axis = 0; axis < 3; axis++)
             w->indices[THREAD_IDX][axis] = load_slot(w, w->next_gang[axis]);
     start_gang(w);
+    w->gang = w->mask;
 }
 
 /* A flat gang counts its rank in x, as if the block were one long row. */

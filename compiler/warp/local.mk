@@ -12,6 +12,7 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/builtin.c compiler/warp/builtin.h \
     compiler/warp/calls.c \
     compiler/warp/cfg.c compiler/warp/cfg.h \
+    compiler/warp/collectives.c \
     compiler/warp/entry.c \
     compiler/warp/ir.c compiler/warp/ir.h \
     compiler/warp/lanes.c \

@@ -22,7 +22,7 @@ static bool waits(LLVMValueRef instruction)
  */
 static bool comes_from_ballot(LLVMValueRef mask)
 {
-    if (builtin_of(mask) == WARP_OP)
+    if (builtin_of(mask) == WARP_OP || builtin_of(mask) == ACTIVE_MASK)
         return true;
     if (!LLVMIsABinaryOperator(mask) && !LLVMIsASelectInst(mask) && !LLVMIsAPHINode(mask))
         return false;

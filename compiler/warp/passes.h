@@ -18,6 +18,7 @@ struct kernel {
     const char *refusal;       /* why it has no warp code, or none for some blocks: "it ..." */
     struct map shared_offsets; /* of each static shared variable, a uint64_t */
     uint64_t shared_bytes;     /* without padding */
+    struct map constants;      /* the GPUSHIM_CONSTANTs that it reads, each to itself */
     struct kernel *next;
 };
 

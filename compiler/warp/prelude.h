@@ -13,6 +13,7 @@
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __forceinline__ __inline__ __attribute__((always_inline))
+#define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 /* With no debug information of their own, these take the line of their caller. */
@@ -43,6 +44,19 @@ GPUSHIM__WRAP void __threadfence()
 {
     gpushim__ir_fence(1);
 }
+
+GPUSHIM__WRAP void __threadfence_system()
+{
+    gpushim__ir_fence(1);
+}
+
+GPUSHIM__IMPORT int gpushim__ir_barrier_count(int predicate);
+GPUSHIM__IMPORT void gpushim__ir_barrier_grid();
+#define __syncthreads_count gpushim__ir_barrier_count
+
+GPUSHIM__IMPORT __attribute__((const)) __SIZE_TYPE__ gpushim__ir_dynamic_bytes();
+GPUSHIM__IMPORT __attribute__((noreturn)) void
+gpushim__ir_overrun(const char * /* site */, __SIZE_TYPE__ /* offset */, __SIZE_TYPE__ /* bytes */);
 
 GPUSHIM__WRAP __attribute__((noreturn)) void __trap()
 {
@@ -109,6 +123,17 @@ GPUSHIM__SWAP(int, 32)
 GPUSHIM__SWAP(unsigned, 32)
 GPUSHIM__SWAP(unsigned long long, 64)
 
+#define atomicAdd_block atomicAdd
+#define atomicExch_block atomicExch
+#define atomicMin_block atomicMin
+#define atomicMax_block atomicMax
+#define atomicAnd_block atomicAnd
+#define atomicOr_block atomicOr
+#define atomicXor_block atomicXor
+#define atomicInc_block atomicInc
+#define atomicDec_block atomicDec
+#define atomicCAS_block atomicCAS
+
 #define GPUSHIM__SHUFFLE(name, op, type, width)                                                    \
     GPUSHIM__WRAP type name(unsigned __mask, type __value, unsigned __operand, int __width = 32)   \
     {                                                                                              \
@@ -119,7 +144,19 @@ GPUSHIM__SWAP(unsigned long long, 64)
     GPUSHIM__SHUFFLE(__shfl_sync, GPUSHIM__SHFL, type, width)                                      \
     GPUSHIM__SHUFFLE(__shfl_up_sync, GPUSHIM__SHFL_UP, type, width)                                \
     GPUSHIM__SHUFFLE(__shfl_down_sync, GPUSHIM__SHFL_DOWN, type, width)                            \
-    GPUSHIM__SHUFFLE(__shfl_xor_sync, GPUSHIM__SHFL_XOR, type, width)
+    GPUSHIM__SHUFFLE(__shfl_xor_sync, GPUSHIM__SHFL_XOR, type, width)                              \
+    GPUSHIM__WRAP unsigned __match_any_sync(unsigned __mask, type __value)                         \
+    {                                                                                              \
+        return gpushim__ir_warp##width(GPUSHIM__MATCH_ANY, __mask, GPUSHIM__BITS(width, __value),  \
+                                       0, 32);                                                     \
+    }                                                                                              \
+    GPUSHIM__WRAP unsigned __match_all_sync(unsigned __mask, type __value, int *__all)             \
+    {                                                                                              \
+        unsigned __lanes = gpushim__ir_warp##width(GPUSHIM__MATCH_ALL, __mask,                     \
+                                                   GPUSHIM__BITS(width, __value), 0, 32);          \
+        *__all = __lanes != 0;                                                                     \
+        return __lanes;                                                                            \
+    }
 GPUSHIM__SHUFFLES(int, 32)
 GPUSHIM__SHUFFLES(unsigned, 32)
 GPUSHIM__SHUFFLES(float, 32)
@@ -129,15 +166,27 @@ GPUSHIM__SHUFFLES(long long, 64)
 GPUSHIM__SHUFFLES(unsigned long long, 64)
 GPUSHIM__SHUFFLES(double, 64)
 
-#define GPUSHIM__VOTE(type, name, op)                                                              \
-    GPUSHIM__WRAP type name(unsigned __mask, int __predicate)                                      \
+#define GPUSHIM__GATHER(result, name, type, op)                                                    \
+    GPUSHIM__WRAP result name(unsigned __mask, type __value)                                       \
     {                                                                                              \
-        return gpushim__ir_warp32(op, __mask, __predicate, 0, 32);                                 \
+        return gpushim__ir_warp32(op, __mask, __value, 0, 32);                                     \
     }
-GPUSHIM__VOTE(unsigned, __ballot_sync, GPUSHIM__BALLOT)
-GPUSHIM__VOTE(int, __any_sync, GPUSHIM__ANY)
-GPUSHIM__VOTE(int, __all_sync, GPUSHIM__ALL)
+GPUSHIM__GATHER(unsigned, __ballot_sync, int, GPUSHIM__BALLOT)
+GPUSHIM__GATHER(int, __any_sync, int, GPUSHIM__ANY)
+GPUSHIM__GATHER(int, __all_sync, int, GPUSHIM__ALL)
+GPUSHIM__GATHER(int, __reduce_add_sync, int, GPUSHIM__SUM)
+GPUSHIM__GATHER(int, __reduce_min_sync, int, GPUSHIM__LEAST)
+GPUSHIM__GATHER(int, __reduce_max_sync, int, GPUSHIM__MOST)
+GPUSHIM__GATHER(unsigned, __reduce_add_sync, unsigned, GPUSHIM__SUM)
+GPUSHIM__GATHER(unsigned, __reduce_min_sync, unsigned, GPUSHIM__LEAST_UNSIGNED)
+GPUSHIM__GATHER(unsigned, __reduce_max_sync, unsigned, GPUSHIM__MOST_UNSIGNED)
+GPUSHIM__GATHER(unsigned, __reduce_and_sync, unsigned, GPUSHIM__AND_ALL)
+GPUSHIM__GATHER(unsigned, __reduce_or_sync, unsigned, GPUSHIM__OR_ALL)
+GPUSHIM__GATHER(unsigned, __reduce_xor_sync, unsigned, GPUSHIM__XOR_ALL)
 /* clang-format on */
+
+GPUSHIM__IMPORT unsigned gpushim__ir_active_mask();
+#define __activemask gpushim__ir_active_mask
 
 GPUSHIM__WRAP void __syncwarp(unsigned __mask = 0xffffffff)
 {

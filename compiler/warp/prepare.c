@@ -26,9 +26,11 @@ static void set_linkage(LLVMModuleRef module, const struct kernel *kernels)
         if (kernel->function)
             LLVMSetLinkage(kernel->function, LLVMExternalLinkage);
 
-    /* As a declaration, a shared array is something that a barrier may write. */
+    /* As a declaration, a shared array is something that a barrier may write, and a constant is
+     * something whose value is not known. */
     EACH_GLOBAL (global, module) {
-        if (is_shared_variable(global)) {
+        if (is_shared_variable(global) || constant_name(global)) {
+            LLVMSetGlobalConstant(global, constant_name(global) != NULL);
             LLVMSetInitializer(global, NULL);
             LLVMSetLinkage(global, LLVMExternalLinkage);
         } else if (!LLVMIsDeclaration(global)) {

@@ -85,9 +85,15 @@ static struct shape call_shape(const struct shapes *shapes, LLVMValueRef call)
         return index;
     case BLOCK_IDX:
     case GRID_DIM:
+    case DYNAMIC_BYTES:
+    case BARRIER:
         return index;
+    case ACTIVE_MASK:
+        return uniform_if(true);
     case WARP_OP: {
         int64_t width;
+        if (warp_op_of(call) == GPUSHIM__MATCH_ANY || warp_op_of(call) == GPUSHIM__MATCH_ALL)
+            return varying;
         if (!is_shuffle(warp_op_of(call)))
             return uniform_if(shape_of(shapes, operand(call, WARP_MASK)).form == UNIFORM);
         return uniform_if(warp_op_of(call) == GPUSHIM__SHFL &&

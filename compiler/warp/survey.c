@@ -43,6 +43,8 @@ static void visit_constant(struct survey *survey, LLVMValueRef constant, LLVMVal
     /* A variable's one operand is its initialiser, which the dynamic shared array lacks. */
     if (is_shared_variable(constant))
         survey->arrays[survey->array_count++] = constant;
+    else if (constant_name(constant))
+        map_put(&survey->kernel->constants, constant, constant);
     else if (LLVMIsAGlobalVariable(constant) && !LLVMIsGlobalConstant(constant))
         refuse(survey, "uses a mutable global variable", where);
     for (unsigned i = 0; i < operand_count(constant); i++)

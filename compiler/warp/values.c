@@ -45,30 +45,23 @@ LLVMValueRef *scalar_operands(struct widener *w, LLVMValueRef user)
     return operands;
 }
 
-static bool mentions_shared(LLVMValueRef constant)
+/* A shared array's address is a constant on a GPU, as is that of a GPUSHIM_CONSTANT. Here they are
+ * among the inputs. */
+static bool mentions_input(const struct widener *w, LLVMValueRef constant)
 {
     for (unsigned i = 0; LLVMIsAConstantExpr(constant) && i < operand_count(constant); i++)
-        if (mentions_shared(operand(constant, i)))
+        if (mentions_input(w, operand(constant, i)))
             return true;
-    return is_shared_variable(constant);
-}
-
-/* A shared array's address is a constant on a GPU, and here an offset into the block's buffer. */
-static LLVMValueRef shared_address(struct widener *w, LLVMValueRef constant)
-{
-    if (!is_shared_variable(constant))
-        return build_operation(w, constant, scalar_operands(w, constant));
-    const uint64_t *offset = map_get(&w->kernel->shared_offsets, constant);
-    return offset ? offset_by(w, w->static_shared, int64((int64_t)*offset)) : w->dynamic_shared;
+    return map_get(&w->inputs, constant);
 }
 
 LLVMValueRef scalar_of(struct widener *w, LLVMValueRef value)
 {
     if (LLVMIsAInstruction(value))
         return load_slot(w, slot_of(w, value));
-    if (LLVMIsAArgument(value))
+    if (map_get(&w->inputs, value))
         return map_get(&w->inputs, value);
-    return mentions_shared(value) ? shared_address(w, value) : value;
+    return mentions_input(w, value) ? build_operation(w, value, scalar_operands(w, value)) : value;
 }
 
 /* `base` plus `steps`, which is a number or a vector of them, of the type that offset_type gives.

@@ -49,7 +49,30 @@ void emit_barrier(struct widener *w, LLVMValueRef call)
 {
     LLVMValueRef site = text_constant(w, site_of(call));
     take_attendance(w, all_lanes(w), site);
-    call_external(w, "gpushim__barrier", LLVMVoidType(), &site, 1);
+    if (operand_count(call) == 1) {
+        LLVMValueRef predicates =
+            LLVMBuildIsNotNull(w->builder, vector_of(w, operand(call, 0)), "");
+        LLVMValueRef votes = LLVMBuildAnd(w->builder, w->mask, vector_to_mask(w, predicates), "");
+        LLVMTypeRef type = LLVMInt32Type();
+        LLVMValueRef arguments[] = {site, call_intrinsic(w, "llvm.ctpop", &type, 1, &votes, 1)};
+        define(w, call, call_external(w, "gpushim__counting_barrier", type, arguments, 2));
+    } else if (starts_with(callee_name(call), "gpushim__ir_barrier_grid")) {
+        LLVMValueRef complete = LLVMBuildICmp(w->builder, LLVMIntEQ, w->mask, w->gang, "");
+        LLVMValueRef arguments[] = {site, LLVMBuildZExt(w->builder, complete, LLVMInt32Type(), "")};
+        call_external(w, "gpushim__grid_barrier", LLVMVoidType(), arguments, 2);
+    } else {
+        call_external(w, "gpushim__barrier", LLVMVoidType(), &site, 1);
+    }
+}
+
+void emit_overrun(struct widener *w, LLVMValueRef call)
+{
+    LLVMValueRef lane = lowest_lane(w, w->mask), arguments[4];
+    for (unsigned i = 0; i < 3; i++)
+        arguments[i] = lane_of(w, operand(call, i), lane);
+    arguments[3] = LLVMBuildAdd(w->builder, w->first_rank, lane, "");
+    fault(w, "gpushim__shared_overrun", arguments, COUNT(arguments));
+    continue_in(w, new_block(w));
 }
 
 void emit_trap(struct widener *w, LLVMValueRef call)
@@ -93,81 +116,12 @@ static LLVMValueRef named_lanes(struct widener *w, LLVMValueRef mask, LLVMValueR
     return named;
 }
 
-/* ALL asks whether none has voted no. */
-static LLVMValueRef vote(struct widener *w, LLVMValueRef call)
-{
-    LLVMBuilderRef builder = w->builder;
-    enum gpushim__warp_op op = warp_op_of(call);
-    LLVMValueRef predicates = vector_of(w, operand(call, WARP_VALUE)),
-                 mask = operand(call, WARP_MASK);
-    LLVMValueRef votes = op == GPUSHIM__ALL ? LLVMBuildIsNull(builder, predicates, "")
-                                            : LLVMBuildIsNotNull(builder, predicates, "");
-    LLVMValueRef bits = LLVMBuildAnd(builder, w->mask, vector_to_mask(w, votes), "");
-    bits = form_of(w, mask) == UNIFORM
-               ? LLVMBuildAnd(builder, bits, scalar_of(w, mask), "")
-               : LLVMBuildAnd(builder, splat(w, bits), vector_of(w, mask), "");
-    if (op == GPUSHIM__BALLOT)
-        return bits;
-    LLVMValueRef verdict = op == GPUSHIM__ALL ? LLVMBuildIsNull(builder, bits, "")
-                                              : LLVMBuildIsNotNull(builder, bits, "");
-    return LLVMBuildZExt(builder, verdict, LLVMTypeOf(bits), "");
-}
-
-/* The lane that each lane reads. With constant operands, the builder folds this to a constant. */
-static LLVMValueRef source_lanes(struct widener *w, LLVMValueRef call)
-{
-    LLVMBuilderRef builder = w->builder;
-    LLVMValueRef own = ramp(w, LLVMInt32Type(), 1),
-                 last_lane = splat(w, int32(GPUSHIM__WARP_SIZE - 1));
-    LLVMValueRef given =
-        LLVMBuildAnd(builder, vector_of(w, operand(call, WARP_OPERAND)), last_lane, "");
-    LLVMValueRef within = LLVMBuildAnd(
-        builder,
-        LLVMBuildSub(builder, vector_of(w, operand(call, WARP_WIDTH)), splat(w, int32(1)), ""),
-        last_lane, "");
-    LLVMValueRef first = LLVMBuildAnd(builder, own, LLVMBuildNot(builder, within, ""), "");
-
-    enum gpushim__warp_op op = warp_op_of(call);
-    if (op == GPUSHIM__SHFL)
-        return LLVMBuildAdd(builder, first, LLVMBuildAnd(builder, given, within, ""), "");
-    LLVMOpcode move = op == GPUSHIM__SHFL_UP     ? LLVMSub
-                      : op == GPUSHIM__SHFL_DOWN ? LLVMAdd
-                                                 : LLVMXor;
-    LLVMValueRef source = LLVMBuildBinOp(builder, move, own, given, "");
-    LLVMValueRef in_range = op == GPUSHIM__SHFL_UP
-                                ? LLVMBuildICmp(builder, LLVMIntSGE, source, first, "")
-                                : LLVMBuildICmp(builder, LLVMIntSLE, source,
-                                                LLVMBuildAdd(builder, first, within, ""), "");
-    return LLVMBuildSelect(builder, in_range, source, own, "");
-}
-
-/* What is read from an idle lane is undefined, but it must not be poison. */
-static LLVMValueRef exchange(struct widener *w, LLVMValueRef call)
-{
-    LLVMBuilderRef builder = w->builder;
-    LLVMValueRef values = LLVMBuildFreeze(builder, vector_of(w, operand(call, WARP_VALUE)), "");
-    LLVMValueRef sources = source_lanes(w, call);
-    if (form_of(w, call) == UNIFORM)
-        return LLVMBuildExtractElement(builder, values,
-                                       LLVMBuildExtractElement(builder, sources, int32(0), ""), "");
-    if (LLVMIsAConstantDataVector(sources) || LLVMIsAConstantAggregateZero(sources))
-        return LLVMBuildShuffleVector(builder, values, values, sources, "");
-
-    LLVMValueRef table = stack_space(w, LLVMTypeOf(values));
-    LLVMSetAlignment(LLVMBuildStore(builder, values, table), LLVMGetAlignment(table));
-    sources = blend(w, w->mask, sources, LLVMConstNull(LLVMTypeOf(sources)));
-    LLVMValueRef pointers = LLVMBuildGEP2(builder, LLVMTypeOf(call), table, &sources, 1, "");
-    return gather(w, LLVMTypeOf(call), pointers, 4, all_lanes(w));
-}
-
 void emit_warp_op(struct widener *w, LLVMValueRef call)
 {
     LLVMValueRef site = text_constant(w, site_of(call));
     take_attendance(w, named_lanes(w, operand(call, WARP_MASK), site), site);
-    if (is_shuffle(warp_op_of(call)))
-        define(w, call, exchange(w, call));
-    else if (warp_op_of(call) != GPUSHIM__SYNC_WARP)
-        define(w, call, vote(w, call));
+    if (warp_op_of(call) != GPUSHIM__SYNC_WARP)
+        define(w, call, warp_result(w, call));
     else /* lanes may reuse memory as another type after this, which LLVM must not move up */
         LLVMBuildFence(w->builder, LLVMAtomicOrderingSequentiallyConsistent, true, "");
 }

@@ -13,7 +13,6 @@ struct flow {
     /* By node number. */
     LLVMBasicBlockRef *blocks;
     LLVMValueRef *arrivals; /* a slot: the mask, for a node that owns one; else a flag, if needed */
-    LLVMValueRef entry_mask;
 };
 
 static bool owns_mask(const struct flow *flow, const struct node *node)
@@ -24,7 +23,7 @@ static bool owns_mask(const struct flow *flow, const struct node *node)
 static LLVMValueRef mask_of(const struct flow *flow, const struct node *node)
 {
     unsigned owner = flow->steps[node->number].mask_owner->number;
-    return owner == 0 ? flow->entry_mask : load_slot(flow->w, flow->arrivals[owner]);
+    return owner == 0 ? flow->w->gang : load_slot(flow->w, flow->arrivals[owner]);
 }
 
 /* ---- A node's instructions ------------------------------------------------------------------- */
@@ -38,6 +37,15 @@ static void emit_instruction(struct widener *w, LLVMValueRef instruction)
     case BLOCK_DIM:
     case GRID_DIM:
         define(w, instruction, w->indices[builtin][axis_of(instruction)]);
+        break;
+    case DYNAMIC_BYTES:
+        define(w, instruction, w->dynamic_bytes);
+        break;
+    case ACTIVE_MASK:
+        define(w, instruction, w->mask);
+        break;
+    case OVERRUN:
+        emit_overrun(w, instruction);
         break;
     case BARRIER:
         emit_barrier(w, instruction);
@@ -219,8 +227,7 @@ void widen(const struct kernel *kernel, const struct shapes *shapes, const struc
         if (LLVMIsAAllocaInst(instruction))
             emit_alloca(&w, instruction);
 
-    struct flow flow = {&w, schedule(shapes), blocks, allocate(cfg->count, sizeof(LLVMValueRef)),
-                        w.mask};
+    struct flow flow = {&w, schedule(shapes), blocks, allocate(cfg->count, sizeof(LLVMValueRef))};
     for (unsigned n = 0; n < cfg->count; n++)
         blocks[n] = new_block(&w);
     for (unsigned n = 1; n + 1 < cfg->count; n++) {

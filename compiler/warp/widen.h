@@ -25,10 +25,11 @@ struct widener {
     LLVMBasicBlockRef gang_start, *iteration_starts;
 
     /* Read once, before any of the kernel's code. */
-    struct map inputs;                     /* the old function's arguments */
+    struct map inputs; /* the old function's arguments, and the variables that have moved */
     LLVMValueRef indices[GRID_DIM + 1][3]; /* by enum builtin and axis */
     LLVMValueRef first_rank;               /* lane 0's in its block */
-    LLVMValueRef static_shared, dynamic_shared, mutex_atomics;
+    LLVMValueRef dynamic_bytes, mutex_atomics;
+    LLVMValueRef gang; /* the mask of all its lanes that are threads */
 
     struct map slots;  /* by old instruction */
     LLVMValueRef mask; /* of the active lanes */
@@ -145,6 +146,10 @@ void begin_waits(struct widener *w);
 void emit_barrier(struct widener *w, LLVMValueRef call);
 void emit_warp_op(struct widener *w, LLVMValueRef call);
 void emit_trap(struct widener *w, LLVMValueRef call);
+void emit_overrun(struct widener *w, LLVMValueRef call);
+
+/* collectives.c: what a warp operation gives, once its lanes are known to be here. */
+LLVMValueRef warp_result(struct widener *w, LLVMValueRef call);
 
 /* entry.c: the function, its inputs, and the start and end of a gang. */
 void begin_entry(struct widener *w, const char *symbol);

@@ -89,8 +89,8 @@
 #include <stdint.h>
 #endif
 
-#include "detail/dims.h"
 #include "detail/params.h"
+#include "detail/types.h"
 
 #if GPUSHIM_CUDA
 #define GPUSHIM_RESTRICT __restrict__
@@ -98,8 +98,11 @@
 #define GPUSHIM_RESTRICT
 #endif
 
-#ifdef __CUDACC_RTC__
-template <class GpushimType> using gpushim__type = GpushimType; /* it has no __typeof__ */
+#ifdef __cplusplus
+template <class GpushimType> using gpushim__type = GpushimType;
+#endif
+
+#ifdef __CUDACC_RTC__ /* it has no __typeof__ */
 #define GPUSHIM__PARAM(n, type, name) gpushim__type<type> name
 #else /* __typeof__ lets `type` be any type name, such as float (*)[3] */
 #define GPUSHIM__PARAM(n, type, name) __typeof__(type) name
@@ -114,23 +117,15 @@ template <class GpushimType> using gpushim__type = GpushimType; /* it has no __t
 #include "detail/cuda.h"
 #else
 #include "detail/cpu.h"
+#endif
 
-GPUSHIM_FN gpushim_size3 gpushim_global_idx(void)
-{
-    gpushim_size3 idx = {
-        (size_t)gpushim_block_idx().x * gpushim_block_dim().x + gpushim_thread_idx().x,
-        (size_t)gpushim_block_idx().y * gpushim_block_dim().y + gpushim_thread_idx().y,
-        (size_t)gpushim_block_idx().z * gpushim_block_dim().z + gpushim_thread_idx().z};
-    return idx;
-}
+#include "detail/portable.h"
 
-GPUSHIM_FN gpushim_size3 gpushim_global_dim(void)
-{
-    gpushim_size3 dim = {(size_t)gpushim_grid_dim().x * gpushim_block_dim().x,
-                         (size_t)gpushim_grid_dim().y * gpushim_block_dim().y,
-                         (size_t)gpushim_grid_dim().z * gpushim_block_dim().z};
-    return dim;
-}
+#include "detail/bits.h"
+
+#ifdef __CUDACC__
+#include "detail/cuda_atomics.h"
+#include "detail/cuda_warps.h"
 #endif
 
 #endif

@@ -7,8 +7,8 @@
 #define GPUSHIM_DETAIL_ABI_H
 
 #include "../../gpushim.h"
-#include "dims.h"
 #include "ops.h"
+#include "types.h"
 
 #include <stdint.h>
 
@@ -135,12 +135,15 @@ struct gpushim__shared_array {
 
 GPUSHIM__API void *gpushim__shared(const struct gpushim__shared_array *array);
 GPUSHIM__API void gpushim__barrier(const char *site);
-GPUSHIM__API void gpushim__grid_barrier(const char *site);
+
 GPUSHIM__API void gpushim__fence(void);
 GPUSHIM__API void gpushim__yield(void);
 
 /* A barrier that adds up what each unit brings, and gives all of them the sum. */
 GPUSHIM__API uint32_t gpushim__counting_barrier(const char *site, uint32_t count);
+
+/* `complete` is 0 if some of the caller's gang have not come with it. */
+GPUSHIM__API void gpushim__grid_barrier(const char *site, int complete);
 
 /* For warp code, which knows a constant only by its name. */
 GPUSHIM__API const void *gpushim__find_constant(const char *name);
@@ -149,7 +152,7 @@ GPUSHIM__API const void *gpushim__find_constant(const char *name);
 GPUSHIM__API void gpushim__shared_overrun(const char *site, size_t offset, size_t bytes,
                                           unsigned rank);
 
-/* `operand` and `width` are a shuffle's; `value` is a shuffle's bits or a vote's predicate. */
+/* `operand` and `width` are a shuffle's; `value` is a vote's predicate, or else bits. */
 GPUSHIM__API uint64_t gpushim__warp(enum gpushim__warp_op op, uint32_t mask, uint64_t value,
                                     uint32_t operand, uint32_t width, const char *site);
 

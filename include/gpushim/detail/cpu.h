@@ -7,7 +7,13 @@
 #include "params.h"
 
 #define GPUSHIM_FN static inline __attribute__((unused))
-#define GPUSHIM__SITE __FILE__ ":" GPUSHIM__TEXT(__LINE__)
+#define GPUSHIM__MEMCPY __builtin_memcpy
+
+#ifdef __clang__
+#define GPUSHIM_UNROLL(count) GPUSHIM__PRAGMA(unroll count)
+#else
+#define GPUSHIM_UNROLL(count) GPUSHIM__PRAGMA(GCC unroll count)
+#endif
 
 #ifdef __cplusplus
 #define GPUSHIM__EXTERN extern "C"
@@ -38,14 +44,24 @@
 #define GPUSHIM__CODE(name) NULL
 #endif
 
-#define GPUSHIM_KERNEL_DECLARE(...) GPUSHIM__EXTERN GPUSHIM__LAUNCHER(__VA_ARGS__)
-#define GPUSHIM_KERNEL(...) GPUSHIM__KERNEL(GPUSHIM__FIRST(__VA_ARGS__, ~), __VA_ARGS__)
-#define GPUSHIM__KERNEL(name, ...) GPUSHIM__KERNEL_(name, __VA_ARGS__)
+#define GPUSHIM__HANDLE(...) gpushim_kernel *GPUSHIM__NAME(gpushim__handle_, __VA_ARGS__)(void)
+
+#define GPUSHIM_KERNEL_DECLARE(...)                                                                \
+    GPUSHIM__EXTERN GPUSHIM__HANDLE(__VA_ARGS__);                                                  \
+    GPUSHIM__EXTERN GPUSHIM__LAUNCHER(__VA_ARGS__)
+#define GPUSHIM_KERNEL(...) GPUSHIM_BOUNDED_KERNEL((0), __VA_ARGS__)
+#define GPUSHIM_BOUNDED_KERNEL(bounds, ...)                                                        \
+    GPUSHIM__KERNEL(GPUSHIM__MOST_THREADS(GPUSHIM__OPEN bounds, ~),                                \
+                    GPUSHIM__FIRST(__VA_ARGS__, ~), __VA_ARGS__)
+#define GPUSHIM__MOST_THREADS(...) GPUSHIM__FIRST(__VA_ARGS__)
+#define GPUSHIM__KERNEL(most_threads, name, ...) GPUSHIM__KERNEL_(most_threads, name, __VA_ARGS__)
+
+static struct gpushim__file gpushim__this_file __attribute__((unused));
 
 /* The launcher is protected: other modules can call it, but none can stand in for it, so two
  * libraries that each have a kernel of one name each launch their own. */
 /* clang-format off */
-#define GPUSHIM__KERNEL_(name, ...)                                                                \
+#define GPUSHIM__KERNEL_(most_threads, name, ...)                                                  \
     static GPUSHIM__BODY(__VA_ARGS__);                                                             \
     static void gpushim__entry_##name(void *const *gpushim__args,                                  \
                                       const struct gpushim__thread *gpushim__first)                \
@@ -56,11 +72,18 @@
         gpushim_kernel_##name(GPUSHIM__EACH(GPUSHIM__ARG_VALUE, , __VA_ARGS__));                   \
     }                                                                                              \
     static const struct gpushim__param gpushim__params_##name[] = {                                \
-        GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__) {0, 0, 0, 0}};     \
+        GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__) \
+        {0, 0, 0, 0}};                                                                             \
     GPUSHIM__DECLARE_CODE(name)                                                                    \
     static struct gpushim__kernel gpushim__kernel_##name = {                                       \
         GPUSHIM__ABI, GPUSHIM__COUNT(__VA_ARGS__), #name, gpushim__params_##name,                  \
-        gpushim__entry_##name, GPUSHIM__CODE(name), NULL, NULL, NULL, 0};                                         \
+        gpushim__entry_##name, GPUSHIM__CODE(name), NULL, &gpushim__this_file, NULL,               \
+        most_threads};                                                                             \
+    GPUSHIM__EXTERN __attribute__((visibility("protected"))) GPUSHIM__HANDLE(__VA_ARGS__);         \
+    GPUSHIM__HANDLE(__VA_ARGS__)                                                                   \
+    {                                                                                              \
+        return (gpushim_kernel *)&gpushim__kernel_##name;                                          \
+    }                                                                                              \
     __attribute__((constructor(101))) static void gpushim__load_##name(void)                       \
     {                                                                                              \
         gpushim__register(&gpushim__kernel_##name);                                                \
@@ -101,6 +124,33 @@ GPUSHIM_FN gpushim_dim3 gpushim_grid_dim(void)
     return gpushim__self->block->grid;
 }
 
+GPUSHIM_FN gpushim_size3 gpushim_global_idx(void)
+{
+    gpushim_size3 idx = {
+        (size_t)gpushim_block_idx().x * gpushim_block_dim().x + gpushim_thread_idx().x,
+        (size_t)gpushim_block_idx().y * gpushim_block_dim().y + gpushim_thread_idx().y,
+        (size_t)gpushim_block_idx().z * gpushim_block_dim().z + gpushim_thread_idx().z};
+    return idx;
+}
+
+GPUSHIM_FN gpushim_size3 gpushim_global_dim(void)
+{
+    gpushim_size3 dim = {(size_t)gpushim_grid_dim().x * gpushim_block_dim().x,
+                         (size_t)gpushim_grid_dim().y * gpushim_block_dim().y,
+                         (size_t)gpushim_grid_dim().z * gpushim_block_dim().z};
+    return dim;
+}
+
+GPUSHIM_FN int gpushim_in_kernel(void)
+{
+    return gpushim__self->block->static_shared != NULL;
+}
+
+GPUSHIM_FN size_t gpushim_dynamic_shared_bytes(void)
+{
+    return gpushim__self->block->dynamic_bytes;
+}
+
 GPUSHIM_FN void *gpushim_dynamic_shared(void)
 {
     return gpushim__self->block->dynamic_shared;
@@ -113,6 +163,33 @@ GPUSHIM_FN void *gpushim_dynamic_shared(void)
     __typeof__(&(*(gpushim__type_##name *)0)[0]) const name =                                      \
         (__typeof__(&(*(gpushim__type_##name *)0)[0]))gpushim__shared(&gpushim__array_##name)
 
+#define GPUSHIM_TABLE(type, name, dims)                                                            \
+    __attribute__((unused)) static __typeof__(type) const name dims
+
+GPUSHIM_FN void gpushim__place_constant(struct gpushim__constant *constant, size_t align)
+{
+    constant->offset = (gpushim__this_file.constant_bytes + align - 1) / align * align;
+    constant->next = gpushim__this_file.constants;
+    gpushim__this_file.constants = constant;
+    gpushim__this_file.constant_bytes = constant->offset + constant->size;
+}
+
+/* clang-format off */
+#define GPUSHIM_CONSTANT(type, name, dims)                                                         \
+    static struct gpushim__constant gpushim__constant_##name = {                                   \
+        #name, sizeof(__typeof__(type) dims), 0, NULL};                                            \
+    __attribute__((constructor(101))) static void gpushim__place_##name(void)                      \
+    {                                                                                              \
+        gpushim__place_constant(&gpushim__constant_##name, __alignof__(type));                     \
+    }                                                                                              \
+    typedef __typeof__(type) gpushim__constant_type_##name dims;                                   \
+    typedef __typeof__((*(gpushim__constant_type_##name *)0)[0]) const gpushim__element_##name
+/* clang-format on */
+
+#define gpushim_constant(name)                                                                     \
+    ((gpushim__element_##name *)((uintptr_t)gpushim__self->block->constants +                      \
+                                 gpushim__constant_##name.offset))
+
 #define gpushim_ldg(...) ((void)0, *(__VA_ARGS__))
 
 GPUSHIM_FN float gpushim_rsqrtf(float value)
@@ -123,16 +200,30 @@ GPUSHIM_FN float gpushim_rsqrtf(float value)
 /* ---- Waiting and faults ---------------------------------------------------------------------- */
 
 #define gpushim_sync_threads() gpushim__barrier(GPUSHIM__SITE)
+#define gpushim_sync_threads_count(p) gpushim__count(p, 1, GPUSHIM__SITE)
+#define gpushim_sync_threads_and(p) (gpushim__count(p, 0, GPUSHIM__SITE) == 0)
+#define gpushim_sync_threads_or(p) (gpushim__count(p, 1, GPUSHIM__SITE) != 0)
 #define gpushim_sync_warp(mask) ((void)GPUSHIM__VOTE(GPUSHIM__SYNC_WARP, mask, 0))
+#define gpushim_sync_grid() gpushim__grid_barrier(GPUSHIM__SITE, 1)
+#define gpushim_fence_block() gpushim__fence()
 #define gpushim_fence() gpushim__fence()
+#define gpushim_fence_system() gpushim__fence()
 #define gpushim_yield() gpushim__yield()
-#define gpushim_trap() (gpushim__trap_here(__FILE__, __LINE__, NULL), __builtin_trap())
 
-GPUSHIM_FN void gpushim__trap_here(const char *file, unsigned line, const char *assertion)
+/* How many threads' predicates, which are ints as CUDA's are, have this truth. */
+GPUSHIM_FN int gpushim__count(int predicate, int truth, const char *site)
 {
-    gpushim_dim3 idx = gpushim_thread_idx(), dim = gpushim_block_dim();
-    gpushim__trap(file, line, assertion, (idx.z * dim.y + idx.y) * dim.x + idx.x);
+    return (int)gpushim__counting_barrier(site, (predicate != 0) == truth);
 }
+
+#define gpushim_printf __builtin_printf
+#define gpushim_trap()                                                                             \
+    (gpushim__trap(__FILE__, __LINE__, NULL, gpushim__rank_in_block()), __builtin_trap())
+#define GPUSHIM__ASSERT_FAIL(text) gpushim__assert_fail(text, __FILE__, __LINE__, __func__)
+#define GPUSHIM__OVERRUN(site, offset, size)                                                       \
+    (gpushim__shared_overrun(site, offset, size, gpushim__rank_in_block()), __builtin_trap())
+
+GPUSHIM_FN unsigned gpushim__rank_in_block(void);
 
 /* glibc's assert() calls __assert_fail. Renaming that makes a failure in a kernel a fault, as on a
  * GPU, whether <assert.h> comes before this header or after. On the host it does what it did. */
@@ -149,7 +240,7 @@ gpushim__assert_fail(const char *assertion, const char *file, unsigned line, con
     noexcept
 #endif
 {
-    gpushim__trap_here(file, line, assertion);
+    gpushim__trap(file, line, assertion, gpushim__rank_in_block());
     gpushim__host_assert_fail(assertion, file, line, function);
 }
 #ifdef __cplusplus
@@ -157,85 +248,6 @@ gpushim__assert_fail(const char *assertion, const char *file, unsigned line, con
 #endif
 #define __assert_fail gpushim__assert_fail
 
-/* ---- Atomics and warps ----------------------------------------------------------------------- */
-
-/* One function per type, picked by _Generic in C and by overloading in C++. */
-/* clang-format off */
-#ifdef __cplusplus
-#define GPUSHIM__TYPED(name, tag) name
-#define GPUSHIM__FOR_NUMBER(name, value) name
-#else
-#define GPUSHIM__TYPED(name, tag) name##_##tag
-/* Picked through a pointer, so that `const` is kept and refused, as it is in C++. */
-#define GPUSHIM__FOR_NUMBER(name, value)                                                           \
-    _Generic((volatile __typeof__(value) *)0,                                                      \
-        volatile int *: name##_i, volatile unsigned *: name##_u,                                   \
-        volatile long *: name##_l, volatile unsigned long *: name##_ul,                            \
-        volatile long long *: name##_ll, volatile unsigned long long *: name##_ull,                \
-        volatile float *: name##_f, volatile double *: name##_d)
-#endif
-
-#define GPUSHIM__OPS(type, tag, width, number)                                                     \
-    typedef union { type value; uint##width##_t bits; } gpushim__pun_##tag;                        \
-    GPUSHIM_FN type GPUSHIM__TYPED(gpushim__update, tag)(                                          \
-        enum gpushim__atomic_op op, volatile type *word, type expected, type value)                \
-    {                                                                                              \
-        gpushim__pun_##tag given = {value}, old = {expected};                                      \
-        old.bits = gpushim__atomic##width(word, op, number, given.bits, old.bits);                 \
-        return old.value;                                                                          \
-    }                                                                                              \
-    GPUSHIM_FN type GPUSHIM__TYPED(gpushim__shuffle, tag)(                                         \
-        enum gpushim__warp_op op, uint32_t mask, type value, uint32_t operand, const char *site)   \
-    {                                                                                              \
-        gpushim__pun_##tag pun = {value};                                                          \
-        pun.bits = (uint##width##_t)gpushim__warp(op, mask, pun.bits, operand, 32, site);          \
-        return pun.value;                                                                          \
-    }
-GPUSHIM__OPS(int, i, 32, GPUSHIM__SIGNED)
-GPUSHIM__OPS(unsigned, u, 32, GPUSHIM__UNSIGNED)
-GPUSHIM__OPS(long, l, 64, GPUSHIM__SIGNED)
-GPUSHIM__OPS(unsigned long, ul, 64, GPUSHIM__UNSIGNED)
-GPUSHIM__OPS(long long, ll, 64, GPUSHIM__SIGNED)
-GPUSHIM__OPS(unsigned long long, ull, 64, GPUSHIM__UNSIGNED)
-GPUSHIM__OPS(float, f, 32, GPUSHIM__REAL)
-GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
-
-#define GPUSHIM__ON_NUMBER(op, p, v) GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(op, p, 0, v)
-/* Only an integer has a complement. */
-#define GPUSHIM__ON_INTEGER(op, p, v)                                                              \
-    ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, v))
-#define GPUSHIM__SHUFFLE(op, mask, v, operand)                                                     \
-    GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, v, (uint32_t)(operand), GPUSHIM__SITE)
-#define GPUSHIM__VOTE(op, mask, p) gpushim__vote(op, mask, p, GPUSHIM__SITE)
-/* clang-format on */
-
-/* The predicate is an int, as CUDA's is. */
-GPUSHIM_FN unsigned gpushim__vote(enum gpushim__warp_op op, uint32_t mask, int predicate,
-                                  const char *site)
-{
-    return (unsigned)gpushim__warp(op, mask, predicate != 0, 0, 32, site);
-}
-
-#define gpushim_atomic_add(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__ADD, p, v)
-#define gpushim_atomic_sub(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__SUB, p, v)
-#define gpushim_atomic_exch(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__EXCH, p, v)
-#define gpushim_atomic_min(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__MIN, p, v)
-#define gpushim_atomic_max(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__MAX, p, v)
-#define gpushim_atomic_and(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__AND, p, v)
-#define gpushim_atomic_or(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__OR, p, v)
-#define gpushim_atomic_xor(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__XOR, p, v)
-#define gpushim_atomic_inc(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__INC, p, v)
-#define gpushim_atomic_dec(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__DEC, p, v)
-#define gpushim_atomic_cas(p, expected, v)                                                         \
-    GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(GPUSHIM__CAS, p, expected, v)
-
-#define gpushim_shfl(mask, v, lane) GPUSHIM__SHUFFLE(GPUSHIM__SHFL, mask, v, lane)
-#define gpushim_shfl_up(mask, v, delta) GPUSHIM__SHUFFLE(GPUSHIM__SHFL_UP, mask, v, delta)
-#define gpushim_shfl_down(mask, v, delta) GPUSHIM__SHUFFLE(GPUSHIM__SHFL_DOWN, mask, v, delta)
-#define gpushim_shfl_xor(mask, v, bits) GPUSHIM__SHUFFLE(GPUSHIM__SHFL_XOR, mask, v, bits)
-
-#define gpushim_ballot(mask, p) GPUSHIM__VOTE(GPUSHIM__BALLOT, mask, p)
-#define gpushim_any(mask, p) (GPUSHIM__VOTE(GPUSHIM__ANY, mask, p) != 0)
-#define gpushim_all(mask, p) (GPUSHIM__VOTE(GPUSHIM__ALL, mask, p) != 0)
+#include "cpu_typed.h"
 
 #endif

@@ -7,8 +7,28 @@
 #define GPUSHIM_FN static inline __device__
 #define GPUSHIM__INLINE static __device__ __forceinline__
 
-#define GPUSHIM_KERNEL(...) extern "C" __global__ GPUSHIM__BODY(__VA_ARGS__)
-#define GPUSHIM_KERNEL_DECLARE(...) GPUSHIM_KERNEL(__VA_ARGS__)
+#define GPUSHIM__MEMCPY memcpy
+#define GPUSHIM_UNROLL(count) GPUSHIM__PRAGMA(unroll count)
+
+/* Code from NVRTC has no descriptor, so it carries each parameter's type and name as text. */
+/* clang-format off */
+#ifdef __CUDACC_RTC__
+#define GPUSHIM__SPELL(n, type, name) #type "\0" #name "\0"
+#define GPUSHIM__JOIN(...) GPUSHIM__JOIN_(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , )
+#define GPUSHIM__JOIN_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, \
+    aa, bb, cc, dd, ee, ff, ...) a b c d e f g h i j k l m n o p q r s t u v w x y z aa bb cc dd ee ff
+#define GPUSHIM__DESCRIBE(...)                                                                     \
+    extern "C" __device__ const char GPUSHIM__NAME(gpushim_params_, __VA_ARGS__)[] =               \
+        GPUSHIM__JOIN(GPUSHIM__EACH(GPUSHIM__SPELL, "", __VA_ARGS__));
+#else
+#define GPUSHIM__DESCRIBE(...)
+#endif
+
+#define GPUSHIM_KERNEL_DECLARE(...) extern "C" __global__ GPUSHIM__BODY(__VA_ARGS__)
+#define GPUSHIM_KERNEL(...) GPUSHIM__DESCRIBE(__VA_ARGS__) GPUSHIM_KERNEL_DECLARE(__VA_ARGS__)
+#define GPUSHIM_BOUNDED_KERNEL(bounds, ...)                                                        \
+    GPUSHIM__DESCRIBE(__VA_ARGS__) extern "C" __global__ __launch_bounds__ bounds GPUSHIM__BODY(__VA_ARGS__)
+/* clang-format on */
 
 /* ---- Indices and memory ---------------------------------------------------------------------- */
 
@@ -38,6 +58,19 @@ GPUSHIM__REGISTERS(grid, gridDim)
 #define gpushim_global_dim() (gpushim_size3{GPUSHIM__SPAN(x), GPUSHIM__SPAN(y), GPUSHIM__SPAN(z)})
 /* clang-format on */
 
+#define gpushim_in_kernel() 1
+
+#if GPUSHIM_CUDA
+GPUSHIM__INLINE size_t gpushim_dynamic_shared_bytes()
+{
+    unsigned bytes;
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+    return bytes;
+}
+#else
+#define gpushim_dynamic_shared_bytes() gpushim__ir_dynamic_bytes()
+#endif
+
 /* One name for all of it: nvcc takes differently named extern arrays for different memory. */
 GPUSHIM__INLINE void *gpushim_dynamic_shared()
 {
@@ -49,18 +82,48 @@ GPUSHIM__INLINE void *gpushim_dynamic_shared()
     __shared__ GPUSHIM__PARAM(, type, gpushim__array_##name) dims;                                 \
     auto *const name = gpushim__array_##name
 
-/* __ldg where CUDA has it for the type, and a plain load where not. */
+#define GPUSHIM_TABLE(type, name, dims) static __device__ const gpushim__type<type> name dims
+#define GPUSHIM_CONSTANT(type, name, dims)                                                         \
+    __constant__ gpushim__type<type> gpushim_constant_##name dims
+#define gpushim_constant(name) gpushim__read_only(gpushim_constant_##name)
+
+template <class GpushimValue>
+GPUSHIM__INLINE const GpushimValue *gpushim__read_only(GpushimValue *address)
+{
+    return address;
+}
+
+/* __ldg where CUDA has it for the type, and else for each of the widest words that it is aligned
+ * to. */
 template <class GpushimValue>
 GPUSHIM__INLINE auto gpushim__ldg(const GpushimValue *address, int) -> decltype(__ldg(address))
 {
     return __ldg(address);
 }
 
+#if GPUSHIM_CUDA
+/* clang-format off */
+template <size_t gpushim__align> struct gpushim__aligned_word { typedef uint4 type; };
+template <> struct gpushim__aligned_word<8> { typedef uint2 type; };
+template <> struct gpushim__aligned_word<4> { typedef unsigned type; };
+template <> struct gpushim__aligned_word<2> { typedef unsigned short type; };
+template <> struct gpushim__aligned_word<1> { typedef unsigned char type; };
+/* clang-format on */
+
 template <class GpushimValue>
 GPUSHIM__INLINE GpushimValue gpushim__ldg(const GpushimValue *address, long)
 {
-    return *address;
+    typedef typename gpushim__aligned_word<alignof(GpushimValue)>::type word;
+    union words {
+        word parts[sizeof(GpushimValue) / sizeof(word)];
+        GpushimValue whole;
+    } loaded = {};
+#pragma unroll
+    for (size_t part = 0; part < sizeof loaded.parts / sizeof(word); part++)
+        loaded.parts[part] = __ldg((const word *)address + part);
+    return loaded.whole;
 }
+#endif
 
 #define gpushim_ldg(...) gpushim__ldg(__VA_ARGS__, 0)
 
@@ -69,12 +132,52 @@ GPUSHIM__INLINE float gpushim_rsqrtf(float value)
     return rsqrtf(value);
 }
 
-/* ---- Waiting, faults and warps --------------------------------------------------------------- */
+/* ---- Waiting and faults ---------------------------------------------------------------------- */
 
 #define gpushim_sync_threads() __syncthreads()
+#define gpushim_sync_threads_count(p) __syncthreads_count(p)
 #define gpushim_sync_warp(mask) __syncwarp(mask)
+#define gpushim_fence_block() __threadfence_block()
 #define gpushim_fence() __threadfence()
+#define gpushim_fence_system() __threadfence_system()
+#define gpushim_printf printf
 #define gpushim_trap() __trap()
+
+#if GPUSHIM_CUDA
+#define gpushim_sync_threads_and(p) __syncthreads_and(p)
+#define gpushim_sync_threads_or(p) __syncthreads_or(p)
+#define GPUSHIM__ASSERT_FAIL(text) __trap()
+
+/* As cooperative_groups does it. A cooperative launch has a word of workspace, to which each block
+ * adds so much that the last flips its top bit. */
+GPUSHIM__INLINE void gpushim_sync_grid()
+{
+    unsigned high, low;
+    asm("mov.u32 %0, %%envreg1;" : "=r"(high));
+    asm("mov.u32 %0, %%envreg2;" : "=r"(low));
+    unsigned *workspace = (unsigned *)((unsigned long long)high << 32 | low);
+    if (!workspace)
+        __trap();
+
+    __syncthreads();
+    if (threadIdx.x + threadIdx.y + threadIdx.z == 0) {
+        bool first = blockIdx.x + blockIdx.y + blockIdx.z == 0;
+        unsigned share = first ? 0x80000000 - (gridDim.x * gridDim.y * gridDim.z - 1) : 1;
+        __threadfence();
+        unsigned before = atomicAdd(&workspace[1], share);
+        while (!((before ^ *(volatile unsigned *)&workspace[1]) & 0x80000000))
+            continue;
+        __threadfence();
+    }
+    __syncthreads();
+}
+#else
+#define gpushim_sync_threads_and(p) (__syncthreads_count(!(int)(p)) == 0)
+#define gpushim_sync_threads_or(p) (__syncthreads_count(p) != 0)
+#define gpushim_sync_grid() gpushim__ir_barrier_grid()
+#define GPUSHIM__ASSERT_FAIL(text) __assert_fail(text, __FILE__, __LINE__, "")
+#define GPUSHIM__OVERRUN(site, offset, size) gpushim__ir_overrun(site, offset, size)
+#endif
 
 /* A GPU schedules waiting threads fairly. What the loop needs is to read its flag afresh, and
  * another block may be the writer, so a fence for the block would not do. */
@@ -83,16 +186,5 @@ GPUSHIM__INLINE float gpushim_rsqrtf(float value)
 #else /* a CPU's caches are coherent */
 #define gpushim_yield() __threadfence_block()
 #endif
-
-#define gpushim_shfl(mask, v, lane) __shfl_sync(mask, v, lane)
-#define gpushim_shfl_up(mask, v, delta) __shfl_up_sync(mask, v, delta)
-#define gpushim_shfl_down(mask, v, delta) __shfl_down_sync(mask, v, delta)
-#define gpushim_shfl_xor(mask, v, bits) __shfl_xor_sync(mask, v, bits)
-
-#define gpushim_ballot(mask, p) __ballot_sync(mask, p)
-#define gpushim_any(mask, p) __any_sync(mask, p)
-#define gpushim_all(mask, p) __all_sync(mask, p)
-
-#include "cuda_atomics.h"
 
 #endif

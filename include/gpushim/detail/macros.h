@@ -9,6 +9,9 @@
 #define GPUSHIM__TEXT(x) GPUSHIM__TEXT_(x)
 #define GPUSHIM__TEXT_(x) #x
 
+#define GPUSHIM__SITE __FILE__ ":" GPUSHIM__TEXT(__LINE__)
+#define GPUSHIM__PRAGMA(...) _Pragma(#__VA_ARGS__)
+
 #define GPUSHIM__DIM(x, y, z, ...)                                                                 \
     {(size_t)(x) * (size_t)((y) != 0 && (z) != 0), (size_t)(y), (size_t)(z)}
 

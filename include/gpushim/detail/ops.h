@@ -14,7 +14,8 @@ enum gpushim__atomic_op {
     GPUSHIM__OR,
     GPUSHIM__XOR,
     GPUSHIM__INC,
-    GPUSHIM__DEC
+    GPUSHIM__DEC,
+    GPUSHIM__LOAD
 };
 
 /* How an atomic reads its word. */
@@ -28,7 +29,17 @@ enum gpushim__warp_op {
     GPUSHIM__SHFL_XOR,
     GPUSHIM__BALLOT,
     GPUSHIM__ANY,
-    GPUSHIM__ALL
+    GPUSHIM__ALL,
+    GPUSHIM__MATCH_ANY,
+    GPUSHIM__MATCH_ALL,
+    GPUSHIM__SUM, /* the reductions, of 32 bits */
+    GPUSHIM__LEAST,
+    GPUSHIM__LEAST_UNSIGNED,
+    GPUSHIM__MOST,
+    GPUSHIM__MOST_UNSIGNED,
+    GPUSHIM__AND_ALL,
+    GPUSHIM__OR_ALL,
+    GPUSHIM__XOR_ALL
 };
 
 #endif

@@ -1,0 +1,51 @@
+/* A host function as one thread of one block: a job in which all the other threads have returned.
+ */
+#include "runner.h"
+
+struct call {
+    void (*function)(void *);
+    void *user;
+};
+
+static void enter(void *const *args, const struct gpushim__thread *first)
+{
+    const struct call *call = args[0];
+    (void)first;
+    call->function(call->user);
+}
+
+gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpushim__launch *launch,
+                               gpushim_dim3 block, gpushim_dim3 thread, void (*function)(void *),
+                               void *user)
+{
+    enum { STACK_BYTES = 8 * 1024 * 1024 }; /* a test's own code runs on it too */
+    gpushim_dim3 grid = launch->grid, dim = launch->block;
+    unsigned rank = (thread.z * dim.y + thread.y) * dim.x + thread.x;
+    uint64_t number = ((uint64_t)block.z * grid.y + block.y) * grid.x + block.x;
+
+    struct call call = {function, user};
+    struct gpushim__job job = {
+        .device = device,
+        .name = "gpushim_call_as",
+        .plan = {.entry = enter,
+                 .units = rank + 1,
+                 .skipped = rank,
+                 .first = thread,
+                 .lanes = 1,
+                 .stack_bytes = STACK_BYTES},
+        .grid = grid,
+        .block = dim,
+        .shared_bytes = launch->shared_bytes,
+        .shared_limit = launch->shared_limit,
+        .args = (void *[]){&call},
+        .constants = gpushim__no_constants,
+    };
+    struct gpushim__runner *runner = gpushim__runner_create();
+    if (!runner)
+        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_call_as: out of host memory");
+    gpushim__run_blocks(runner, &job,
+                        &(struct gpushim__items){
+                            .next = number, .count = number + 1, .most_at_once = 1, .takers = 1});
+    gpushim__runner_destroy(runner);
+    return gpushim__check_health(device);
+}

@@ -1,0 +1,131 @@
+/* Cooperative launches. Any block may wait for any other, at a grid barrier or through memory, so
+ * each gets a pthread of its own and the system shares the CPUs among them. */
+#include "runner.h"
+#include "thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct gpushim__grid {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    unsigned blocks, arrived, ended;
+    uint64_t passed;  /* barriers */
+    const char *site; /* where those that have arrived wait */
+};
+
+struct resident {
+    const struct gpushim__job *job;
+    unsigned number;
+    pthread_t thread;
+};
+
+static void end_block(struct gpushim__grid *grid)
+{
+    pthread_mutex_lock(&grid->lock);
+    grid->ended++;
+    pthread_cond_broadcast(&grid->changed);
+    pthread_mutex_unlock(&grid->lock);
+}
+
+static void run_block(struct gpushim__runner *runner, const struct gpushim__job *job,
+                      unsigned number)
+{
+    struct gpushim__items block = {
+        .next = number, .count = number + 1, .most_at_once = 1, .takers = 1};
+    gpushim__run_blocks(runner, job, &block);
+}
+
+static void *reside(void *argument)
+{
+    const struct resident *resident = argument;
+    struct gpushim__runner *runner = gpushim__runner_create();
+    if (runner) {
+        run_block(runner, resident->job, resident->number);
+        gpushim__runner_destroy(runner);
+    } else {
+        gpushim__poison(resident->job->device, "kernel '%s': out of host memory for a block",
+                        resident->job->name);
+    }
+    end_block(resident->job->whole_grid);
+    return NULL;
+}
+
+void gpushim__run_cooperative(struct gpushim__runner *runner, const struct gpushim__job *given)
+{
+    struct gpushim__grid grid = {
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .blocks = given->grid.x * given->grid.y * given->grid.z,
+    };
+    struct gpushim__job job = *given;
+    job.whole_grid = &grid;
+    struct resident *residents = calloc(grid.blocks, sizeof *residents);
+    if (!residents) {
+        gpushim__poison(job.device, "kernel '%s': out of host memory for its blocks", job.name);
+        return;
+    }
+
+    unsigned started = 1;
+    for (; started < grid.blocks; started++) {
+        residents[started] = (struct resident){.job = &job, .number = started};
+        int error = gpushim__start_thread(&residents[started].thread, reside, &residents[started]);
+        if (error) {
+            gpushim__poison(job.device, "kernel '%s': cannot start a thread for block %u of %u: %s",
+                            job.name, started + 1, grid.blocks, strerror(error));
+            break;
+        }
+    }
+    run_block(runner, &job, 0);
+    end_block(&grid);
+
+    while (--started > 0)
+        pthread_join(residents[started].thread, NULL);
+    free(residents);
+    pthread_cond_destroy(&grid.changed);
+    pthread_mutex_destroy(&grid.lock);
+}
+
+#define STUCK "the grid barrier at %s can never complete: "
+
+void gpushim__grid_barrier(const char *site, int complete)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    if (!runner || !runner->job->file) /* the host, or gpushim__run_as: nobody to wait for */
+        return;
+    if (!runner->job->whole_grid)
+        gpushim__fault(runner, STUCK "the launch is not cooperative", site);
+    if (!complete)
+        gpushim__fault(runner, STUCK "some of the block's threads do not come to it", site);
+    runner->for_grid = true;
+    gpushim__barrier(site);
+}
+
+/* A block that faults also ends, and so wakes the others. Their own faults then come second. */
+void gpushim__wait_for_grid(struct gpushim__runner *runner, const char *site)
+{
+    if (runner->live != runner->job->plan.units)
+        gpushim__fault(runner, STUCK "some of the block's threads do not come to it", site);
+
+    struct gpushim__grid *grid = runner->job->whole_grid;
+    pthread_mutex_lock(&grid->lock);
+    uint64_t before = grid->passed;
+    const char *elsewhere = grid->arrived > 0 && strcmp(grid->site, site) != 0 ? grid->site : NULL;
+    if (!elsewhere) {
+        grid->site = site;
+        if (++grid->arrived == grid->blocks) {
+            grid->arrived = 0;
+            grid->passed++;
+            pthread_cond_broadcast(&grid->changed);
+        }
+        while (grid->passed == before && grid->ended == 0)
+            pthread_cond_wait(&grid->changed, &grid->lock);
+    }
+    bool passed = grid->passed != before;
+    pthread_mutex_unlock(&grid->lock);
+
+    if (elsewhere)
+        gpushim__fault(runner, STUCK "other blocks wait at %s", site, elsewhere);
+    if (!passed)
+        gpushim__fault(runner, STUCK "another block has ended", site);
+}

@@ -1,0 +1,135 @@
+/* Atomics and warp operations for the thread engine: each hands its operands' bits to the library.
+ * Include <gpushim/kernel.h>, which documents them. */
+#ifndef GPUSHIM_DETAIL_CPU_TYPED_H
+#define GPUSHIM_DETAIL_CPU_TYPED_H
+
+/* One function per type, picked by _Generic in C and by overloading in C++. */
+/* clang-format off */
+#ifdef __cplusplus
+#define GPUSHIM__TYPED(name, tag) name
+#define GPUSHIM__FOR_NUMBER(name, value) name
+#else
+#define GPUSHIM__TYPED(name, tag) name##_##tag
+/* Picked through a pointer, so that `const` is kept and refused, as it is in C++. */
+#define GPUSHIM__FOR_NUMBER(name, value)                                                           \
+    _Generic((volatile __typeof__(value) *)0,                                                      \
+        volatile int *: name##_i, volatile unsigned *: name##_u,                                   \
+        volatile long *: name##_l, volatile unsigned long *: name##_ul,                            \
+        volatile long long *: name##_ll, volatile unsigned long long *: name##_ull,                \
+        volatile float *: name##_f, volatile double *: name##_d)
+#endif
+
+#define GPUSHIM__OPS(type, tag, width, number)                                                     \
+    typedef union { type value; uint##width##_t bits; } gpushim__pun_##tag;                        \
+    GPUSHIM_FN type GPUSHIM__TYPED(gpushim__update, tag)(                                          \
+        enum gpushim__atomic_op op, volatile type *word, type expected, type value)                \
+    {                                                                                              \
+        gpushim__pun_##tag given = {value}, old = {expected};                                      \
+        old.bits = gpushim__atomic##width(word, op, number, given.bits, old.bits);                 \
+        return old.value;                                                                          \
+    }                                                                                              \
+    GPUSHIM_FN type GPUSHIM__TYPED(gpushim__read, tag)(const volatile type *word)                  \
+    {                                                                                              \
+        return GPUSHIM__TYPED(gpushim__update, tag)(GPUSHIM__LOAD, (type *)(uintptr_t)word, 0, 0); \
+    }                                                                                              \
+    GPUSHIM_FN type GPUSHIM__TYPED(gpushim__shuffle, tag)(enum gpushim__warp_op op, uint32_t mask, \
+        type value, uint32_t operand, uint32_t lanes, const char *site)                            \
+    {                                                                                              \
+        gpushim__pun_##tag pun = {value};                                                          \
+        pun.bits = (uint##width##_t)gpushim__warp(op, mask, pun.bits, operand, lanes, site);       \
+        return pun.value;                                                                          \
+    }                                                                                              \
+    GPUSHIM_FN unsigned GPUSHIM__TYPED(gpushim__match, tag)(enum gpushim__warp_op op,              \
+        uint32_t mask, type value, const char *site)                                               \
+    {                                                                                              \
+        gpushim__pun_##tag pun = {value};                                                          \
+        return (unsigned)gpushim__warp(op, mask, pun.bits, 0, 32, site);                           \
+    }
+GPUSHIM__OPS(int, i, 32, GPUSHIM__SIGNED)
+GPUSHIM__OPS(unsigned, u, 32, GPUSHIM__UNSIGNED)
+GPUSHIM__OPS(long, l, 64, GPUSHIM__SIGNED)
+GPUSHIM__OPS(unsigned long, ul, 64, GPUSHIM__UNSIGNED)
+GPUSHIM__OPS(long long, ll, 64, GPUSHIM__SIGNED)
+GPUSHIM__OPS(unsigned long long, ull, 64, GPUSHIM__UNSIGNED)
+GPUSHIM__OPS(float, f, 32, GPUSHIM__REAL)
+GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
+
+#define GPUSHIM__ON_NUMBER(op, p, v) GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(op, p, 0, v)
+/* Only an integer has a complement. */
+#define GPUSHIM__ON_INTEGER(op, p, v)                                                              \
+    ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, v))
+#define GPUSHIM__SHUFFLE(op, mask, v, operand, width, ...)                                         \
+    GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, v, (uint32_t)(operand),               \
+                                                   (uint32_t)(width), GPUSHIM__SITE)
+#define GPUSHIM__MATCH(op, mask, v) GPUSHIM__FOR_NUMBER(gpushim__match, (v) + 0)(op, mask, v, GPUSHIM__SITE)
+/* Only an integer of at most 32 bits gives this array a size. An extreme has an unsigned twin. */
+#define GPUSHIM__REDUCE(op, extreme, mask, v)                                           \
+    ((void)sizeof(char[sizeof(~(v)) == 4 ? 1 : -1]),                                               \
+     GPUSHIM__SHUFFLE((enum gpushim__warp_op)(op + (extreme) * ((__typeof__(~(v)))-1 > 0)), mask, v, 0, 32, ~))
+#define GPUSHIM__VOTE(op, mask, p) gpushim__vote(op, mask, p, GPUSHIM__SITE)
+/* clang-format on */
+
+/* The predicate is an int, as CUDA's is. */
+GPUSHIM_FN unsigned gpushim__vote(enum gpushim__warp_op op, uint32_t mask, int predicate,
+                                  const char *site)
+{
+    return (unsigned)gpushim__warp(op, mask, predicate != 0, 0, 32, site);
+}
+
+#define gpushim_atomic_add(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__ADD, p, v)
+#define gpushim_atomic_sub(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__SUB, p, v)
+#define gpushim_atomic_exch(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__EXCH, p, v)
+#define gpushim_atomic_min(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__MIN, p, v)
+#define gpushim_atomic_max(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__MAX, p, v)
+#define gpushim_atomic_and(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__AND, p, v)
+#define gpushim_atomic_or(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__OR, p, v)
+#define gpushim_atomic_xor(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__XOR, p, v)
+#define gpushim_atomic_inc(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__INC, p, v)
+#define gpushim_atomic_dec(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__DEC, p, v)
+#define gpushim_atomic_cas(p, expected, v)                                                         \
+    GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(GPUSHIM__CAS, p, expected, v)
+
+#define gpushim_atomic_load(p) GPUSHIM__FOR_NUMBER(gpushim__read, ((void)0, *(p)))(p)
+#define gpushim_atomic_store(p, v) ((void)gpushim_atomic_exch(p, v))
+
+/* A block has one worker, so there is nothing to gain from a narrower scope. */
+#define gpushim_atomic_add_block gpushim_atomic_add
+#define gpushim_atomic_sub_block gpushim_atomic_sub
+#define gpushim_atomic_exch_block gpushim_atomic_exch
+#define gpushim_atomic_min_block gpushim_atomic_min
+#define gpushim_atomic_max_block gpushim_atomic_max
+#define gpushim_atomic_and_block gpushim_atomic_and
+#define gpushim_atomic_or_block gpushim_atomic_or
+#define gpushim_atomic_xor_block gpushim_atomic_xor
+#define gpushim_atomic_inc_block gpushim_atomic_inc
+#define gpushim_atomic_dec_block gpushim_atomic_dec
+#define gpushim_atomic_cas_block gpushim_atomic_cas
+#define gpushim_atomic_load_block gpushim_atomic_load
+#define gpushim_atomic_store_block gpushim_atomic_store
+
+#define gpushim_shfl(mask, v, ...) GPUSHIM__SHUFFLE(GPUSHIM__SHFL, mask, v, __VA_ARGS__, 32, ~)
+#define gpushim_shfl_up(mask, v, ...)                                                              \
+    GPUSHIM__SHUFFLE(GPUSHIM__SHFL_UP, mask, v, __VA_ARGS__, 32, ~)
+#define gpushim_shfl_down(mask, v, ...)                                                            \
+    GPUSHIM__SHUFFLE(GPUSHIM__SHFL_DOWN, mask, v, __VA_ARGS__, 32, ~)
+#define gpushim_shfl_xor(mask, v, ...)                                                             \
+    GPUSHIM__SHUFFLE(GPUSHIM__SHFL_XOR, mask, v, __VA_ARGS__, 32, ~)
+
+#define gpushim_match_any(mask, v) GPUSHIM__MATCH(GPUSHIM__MATCH_ANY, mask, v)
+#define gpushim_match_all(mask, v) GPUSHIM__MATCH(GPUSHIM__MATCH_ALL, mask, v)
+
+#define gpushim_reduce_add(mask, v) GPUSHIM__REDUCE(GPUSHIM__SUM, 0, mask, v)
+#define gpushim_reduce_min(mask, v) GPUSHIM__REDUCE(GPUSHIM__LEAST, 1, mask, v)
+#define gpushim_reduce_max(mask, v) GPUSHIM__REDUCE(GPUSHIM__MOST, 1, mask, v)
+#define gpushim_reduce_and(mask, v) GPUSHIM__REDUCE(GPUSHIM__AND_ALL, 0, mask, v)
+#define gpushim_reduce_or(mask, v) GPUSHIM__REDUCE(GPUSHIM__OR_ALL, 0, mask, v)
+#define gpushim_reduce_xor(mask, v) GPUSHIM__REDUCE(GPUSHIM__XOR_ALL, 0, mask, v)
+
+/* Threads run one at a time. */
+#define gpushim_active_mask() (1u << gpushim_lane())
+
+#define gpushim_ballot(mask, p) GPUSHIM__VOTE(GPUSHIM__BALLOT, mask, p)
+#define gpushim_any(mask, p) (GPUSHIM__VOTE(GPUSHIM__ANY, mask, p) != 0)
+#define gpushim_all(mask, p) (GPUSHIM__VOTE(GPUSHIM__ALL, mask, p) != 0)
+
+#endif
