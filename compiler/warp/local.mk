@@ -14,6 +14,7 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/cfg.c compiler/warp/cfg.h \
     compiler/warp/collectives.c \
     compiler/warp/entry.c \
+    compiler/warp/fields.c \
     compiler/warp/ir.c compiler/warp/ir.h \
     compiler/warp/lanes.c \
     compiler/warp/lines.c \

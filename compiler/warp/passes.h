@@ -32,6 +32,8 @@ void retarget(LLVMModuleRef module, const struct target *target);
 struct kernel *survey(LLVMModuleRef module);
 void prepare(LLVMModuleRef module, const struct kernel *kernels);
 
+void forward_fields(LLVMValueRef function); /* for prepare */
+
 /* These return why the kernel cannot have warp code, or NULL. */
 const char *check_support(LLVMValueRef function);
 const char *separate_tails(LLVMValueRef function);

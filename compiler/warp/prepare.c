@@ -152,17 +152,21 @@ void prepare(LLVMModuleRef module, const struct kernel *kernels)
 
     LLVMBuilderRef builder = LLVMCreateBuilder();
     for (const struct kernel *kernel = kernels; kernel; kernel = kernel->next)
-        if (kernel->function)
+        if (kernel->function) {
+            forward_fields(kernel->function);
             copy_written_arguments(builder, kernel->function);
+        }
     run_passes(module,
                "function(sroa,sccp,loop-mssa(loop-rotate,licm)," UNROLL("O2") "," CLEAN ")");
     unroll_for_private_arrays(module, kernels);
 
-    EACH_FUNCTION (function, module)
+    EACH_FUNCTION (function, module) {
+        forward_fields(function); /* again, for the structs that were in arrays until now */
         EACH_BLOCK (block, function)
             EACH_INSTRUCTION (instruction, block)
                 if (LLVMIsAMemCpyInst(instruction))
                     expand_copy(builder, instruction);
+    }
     LLVMDisposeBuilder(builder);
     run_passes(module, "function(scalarizer,early-cse<memssa>,instsimplify)");
     canonicalise(module);
