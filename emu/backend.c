@@ -1,38 +1,53 @@
 /* The emulator as a back end. Every kind of memory is the host's, and a stream is a pool's queue.
  */
-#include "engine.h"
+#include "emulator.h"
+#include "event.h"
 #include "task.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-struct emulator {
-    struct gpushim__pool *pool;
-    struct gpushim__engine_log log;
-};
+/* What each worker holds as a multiprocessor, as on an H100. */
+enum { RESIDENT_THREADS = 2048, RESIDENT_SHARED_BYTES = 228 * 1024 };
 
-static struct emulator *emulator_of(const struct gpushim__device *device)
+/* ---- Devices and streams --------------------------------------------------------------------- */
+
+static gpushim_status emu_count(const struct gpushim__settings *settings, int *count)
 {
-    return device->state;
+    *count = settings->emu_devices;
+    return GPUSHIM_OK;
 }
 
-static gpushim_status out_of_memory(void)
+static gpushim_status emu_describe(const struct gpushim__settings *settings, int index,
+                                   gpushim_device_info *info)
 {
-    return gpushim__fail(GPUSHIM_ERR_NOMEM, "out of host memory");
+    struct sysinfo host;
+    snprintf(info->name, sizeof info->name, "CPU emulator %d", index);
+    info->memory_bytes = sysinfo(&host) == 0 ? (size_t)host.totalram * host.mem_unit : 0;
+    info->multiprocessors = gpushim__pool_size(settings);
+    info->max_shared_bytes = GPUSHIM__MOST_DYNAMIC_SHARED;
+    info->cooperative = true;
+    return GPUSHIM_OK;
 }
 
 static gpushim_status emu_open(struct gpushim__device *device)
 {
-    gpushim_status status = gpushim__check_index(device, 1);
+    gpushim_status status = gpushim__check_index(device, device->settings.emu_devices);
     if (status != GPUSHIM_OK)
-        return status;
+        return gpushim__fail(status, "%s, by GPUSHIM_EMU_DEVICES", gpushim_error_message());
 
-    struct emulator *emulator = malloc(sizeof *emulator);
+    /* Settled now, so that the device is described as it is, whatever becomes of the affinity. */
+    device->settings.workers = gpushim__pool_size(&device->settings);
+
+    struct gpushim__emulator *emulator = malloc(sizeof *emulator);
     if (!emulator)
-        return out_of_memory();
-    *emulator = (struct emulator){.pool = gpushim__pool_create(device),
-                                  .log.lock = PTHREAD_MUTEX_INITIALIZER};
+        return gpushim__out_of_memory();
+    *emulator = (struct gpushim__emulator){.pool = gpushim__pool_create(device),
+                                           .log.lock = PTHREAD_MUTEX_INITIALIZER,
+                                           .constants.lock = PTHREAD_MUTEX_INITIALIZER};
     if (!emulator->pool) {
         free(emulator);
         return GPUSHIM_ERR_NOMEM;
@@ -43,23 +58,26 @@ static gpushim_status emu_open(struct gpushim__device *device)
 
 static void emu_close(struct gpushim__device *device)
 {
-    struct emulator *emulator = emulator_of(device);
+    struct gpushim__emulator *emulator = gpushim__emulator_of(device);
     gpushim__pool_destroy(emulator->pool);
     pthread_mutex_destroy(&emulator->log.lock);
     free(emulator->log.said);
+    gpushim__constants_destroy(&emulator->constants);
     free(emulator);
 }
 
 static gpushim_status emu_stream_open(struct gpushim__stream *stream)
 {
     stream->state = calloc(1, sizeof(struct gpushim__queue));
-    return stream->state ? GPUSHIM_OK : out_of_memory();
+    return stream->state ? GPUSHIM_OK : gpushim__out_of_memory();
 }
 
 static void emu_stream_close(struct gpushim__stream *stream)
 {
     free(stream->state);
 }
+
+/* ---- Memory ---------------------------------------------------------------------------------- */
 
 static gpushim_status emu_alloc(struct gpushim__device *device, enum gpushim__memory_kind kind,
                                 size_t bytes, void **memory)
@@ -90,11 +108,13 @@ static gpushim_status emu_free(struct gpushim__device *device, enum gpushim__mem
     return GPUSHIM_OK;
 }
 
+/* ---- Work ------------------------------------------------------------------------------------ */
+
 static gpushim_status submit(struct gpushim__stream *stream, struct gpushim__task *task)
 {
     if (!task)
-        return out_of_memory();
-    gpushim__pool_submit(emulator_of(stream->device)->pool, stream->state, task);
+        return gpushim__out_of_memory();
+    gpushim__pool_submit(gpushim__pool_of(stream->device), stream->state, task);
     return GPUSHIM_OK;
 }
 
@@ -110,39 +130,115 @@ static gpushim_status emu_fill(struct gpushim__stream *stream, void *dst, unsign
     return submit(stream, gpushim__fill_task(dst, byte, bytes));
 }
 
+static gpushim_status emu_copy_rows(struct gpushim__stream *stream,
+                                    const struct gpushim__rows *rows)
+{
+    return submit(stream, gpushim__rows_task(rows));
+}
+
+static gpushim_status emu_callback(struct gpushim__stream *stream, gpushim_callback_fn *function,
+                                   void *user)
+{
+    return submit(stream, gpushim__callback_task(stream->device, function, user));
+}
+
 static gpushim_status emu_launch(struct gpushim__stream *stream,
                                  const struct gpushim__launch *launch)
 {
     struct gpushim__device *device = stream->device;
+    struct gpushim__emulator *emulator = gpushim__emulator_of(device);
     struct gpushim__plan plan;
     gpushim_status status =
-        gpushim__plan_launch(launch, device->settings.engine, &emulator_of(device)->log, &plan);
-    return status == GPUSHIM_OK ? submit(stream, gpushim__launch_task(device, launch, &plan))
-                                : status;
+        gpushim__plan_launch(launch, device->settings.engine, &emulator->log, &plan);
+    if (status != GPUSHIM_OK)
+        return status;
+
+    const struct gpushim__file *file = launch->kernel->file;
+    const void *constants = NULL;
+    if (file && file->constants) {
+        constants = gpushim__constants_of(&emulator->constants, file);
+        if (!constants)
+            return gpushim__out_of_memory();
+    }
+    return submit(stream, gpushim__launch_task(device, launch, &plan, constants));
+}
+
+static gpushim_status emu_set_constant(struct gpushim__stream *stream,
+                                       const struct gpushim__launch *launch, const char *name,
+                                       size_t offset, const void *src, size_t bytes)
+{
+    const struct gpushim__kernel *kernel = launch->kernel;
+    if (!kernel->file)
+        return gpushim__fail(GPUSHIM_ERR_NO_CODE,
+                             "gpushim_set_constant: kernel '%s' has only GPU code", kernel->name);
+
+    const struct gpushim__constant *constant = kernel->file->constants;
+    while (constant && strcmp(constant->name, name) != 0)
+        constant = constant->next;
+    gpushim_status status =
+        gpushim__check_constant(kernel, name, constant ? &constant->size : NULL, offset, bytes);
+    if (!constant || status != GPUSHIM_OK || bytes == 0)
+        return status;
+
+    char *all =
+        gpushim__constants_of(&gpushim__emulator_of(stream->device)->constants, kernel->file);
+    return submit(stream,
+                  all ? gpushim__write_task(all + constant->offset + offset, src, bytes) : NULL);
+}
+
+static gpushim_status emu_occupancy(struct gpushim__device *device,
+                                    const struct gpushim__launch *launch,
+                                    struct gpushim__occupancy *occupancy)
+{
+    const struct gpushim__code *code = launch->kernel->code;
+    size_t static_shared = code ? code->static_shared_bytes : 0;
+    size_t shared = static_shared + launch->shared_bytes;
+    unsigned blocks = RESIDENT_THREADS / (launch->block.x * launch->block.y * launch->block.z);
+    if (blocks > GPUSHIM__RESIDENT_PER_WORKER)
+        blocks = GPUSHIM__RESIDENT_PER_WORKER;
+    if (blocks * shared > RESIDENT_SHARED_BYTES)
+        blocks = (unsigned)(RESIDENT_SHARED_BYTES / shared);
+
+    *occupancy = (struct gpushim__occupancy){
+        .most_threads = GPUSHIM__MAX_BLOCK_THREADS,
+        .static_shared = static_shared,
+        .resident_blocks = blocks * device->settings.workers,
+    };
+    return GPUSHIM_OK;
+}
+
+/* ---- Waiting --------------------------------------------------------------------------------- */
+
+static gpushim_status emu_query(struct gpushim__stream *stream, bool *done)
+{
+    *done = gpushim__pool_done(gpushim__pool_of(stream->device), stream->state, GPUSHIM__ALL_TASKS);
+    return gpushim__check_health(stream->device);
 }
 
 static gpushim_status emu_sync(struct gpushim__stream *stream)
 {
-    gpushim__pool_wait(emulator_of(stream->device)->pool, stream->state);
+    gpushim__pool_wait(gpushim__pool_of(stream->device), stream->state, GPUSHIM__ALL_TASKS);
     return gpushim__check_health(stream->device);
 }
 
 static gpushim_status emu_drain(struct gpushim__device *device)
 {
-    gpushim__pool_wait(emulator_of(device)->pool, NULL);
+    gpushim__pool_wait(gpushim__pool_of(device), NULL, GPUSHIM__ALL_TASKS);
     return gpushim__check_health(device);
 }
 
 static void emu_forget(struct gpushim__device *device, const struct gpushim__kernel *kernel,
                        size_t kernel_id)
 {
-    (void)kernel;
-    gpushim__pool_wait(emulator_of(device)->pool, NULL);
-    gpushim__engine_log_forget(&emulator_of(device)->log, kernel_id);
+    gpushim__pool_wait(gpushim__pool_of(device), NULL, GPUSHIM__ALL_TASKS);
+    gpushim__engine_log_forget(&gpushim__emulator_of(device)->log, kernel_id);
+    gpushim__constants_forget(&gpushim__emulator_of(device)->constants, kernel->file);
 }
 
 const struct gpushim__backend gpushim__emu_backend = {
     .name = "emu",
+    .count = emu_count,
+    .describe = emu_describe,
     .open = emu_open,
     .close = emu_close,
     .stream_open = emu_stream_open,
@@ -152,6 +248,19 @@ const struct gpushim__backend gpushim__emu_backend = {
     .copy = emu_copy,
     .fill = emu_fill,
     .launch = emu_launch,
+    .copy_rows = emu_copy_rows,
+    .callback = emu_callback,
+    .set_constant = emu_set_constant,
+    .occupancy = emu_occupancy,
+    .event_open = gpushim__emu_event_open,
+    .event_close = gpushim__emu_event_close,
+    .event_record = gpushim__emu_event_record,
+    .event_wait = gpushim__emu_event_wait,
+    .event_sync = gpushim__emu_event_sync,
+    .event_query = gpushim__emu_event_query,
+    .event_elapsed = gpushim__emu_event_elapsed,
+    .query = emu_query,
+    .call_as = gpushim__run_as,
     .sync = emu_sync,
     .drain = emu_drain,
     .forget = emu_forget,

@@ -1,11 +1,13 @@
 core_sources += \
-    emu/context.h emu/job.h emu/runner.h \
+    emu/clock.h emu/context.h emu/emulator.h emu/job.h emu/runner.h \
     emu/atomic.c \
     emu/backend.c \
     emu/call_as.c \
+    emu/constants.c emu/constants.h \
     emu/cooperative.c \
     emu/cpus.c emu/cpus.h \
     emu/engine.c emu/engine.h \
+    emu/event.c emu/event.h \
     emu/fault.c \
     emu/pool.c emu/pool.h \
     emu/scheduler.c \

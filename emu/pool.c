@@ -10,13 +10,13 @@
  * offer() in turn, so workers wake one after another for as long as there is something for them. */
 #include "pool.h"
 
+#include "clock.h"
 #include "context.h"
 #include "cpus.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     LONGEST_QUEUE = 4096,
@@ -43,7 +43,7 @@ struct gpushim__pool {
 
     /* Threads that spin read these without the lock, as hints, and then take it to be sure. */
     _Alignas(64) _Atomic uint64_t offered; /* while work is wanted, a number for that spell; or 0 */
-    _Atomic uint64_t finished;             /* tasks, ever */
+    _Atomic uint64_t finished;             /* tasks, ever, and releases of held ones */
     uint64_t offers;
 
     unsigned worker_count;
@@ -60,13 +60,6 @@ static void post(_Atomic uint64_t *hint, uint64_t value)
     atomic_store_explicit(hint, value, memory_order_relaxed);
 }
 
-static uint64_t now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 /* A spinner must not take the CPU from the thread that it is waiting for. */
 static bool may_spin(const struct gpushim__pool *pool)
 {
@@ -77,6 +70,8 @@ static bool may_spin(const struct gpushim__pool *pool)
 
 static bool wants_help(const struct gpushim__pool *pool, struct gpushim__task *task)
 {
+    if (task->held)
+        return false;
     return task->helpers == 0 ||
            (pool->running < pool->limit && task->helpers < task->items.count && !task->spent &&
             peek(&task->items.next) < task->items.count);
@@ -89,10 +84,11 @@ static struct gpushim__queue *neediest(const struct gpushim__pool *pool)
     for (struct gpushim__queue *queue = TAILQ_FIRST(&pool->busy); queue;
          queue = TAILQ_NEXT(queue, link)) {
         struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
+        if (!wants_help(pool, task))
+            continue;
         if (task->helpers == 0)
             return queue;
-        if (wants_help(pool, task) &&
-            (!best || task->helpers < STAILQ_FIRST(&best->tasks)->helpers))
+        if (!best || task->helpers < STAILQ_FIRST(&best->tasks)->helpers)
             best = queue;
     }
     return best;
@@ -155,6 +151,12 @@ static struct gpushim__runner *borrow_runner(struct gpushim__pool *pool)
     return runner;
 }
 
+static void wake_callers(struct gpushim__pool *pool)
+{
+    post(&pool->finished, peek(&pool->finished) + 1);
+    pthread_cond_broadcast(&pool->task_done);
+}
+
 static void finish_first(struct gpushim__pool *pool, struct gpushim__queue *queue)
 {
     struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
@@ -165,21 +167,22 @@ static void finish_first(struct gpushim__pool *pool, struct gpushim__queue *queu
     TAILQ_REMOVE(&pool->busy, queue, link);
     if (--queue->length > 0)
         TAILQ_INSERT_TAIL(&pool->busy, queue, link);
-    post(&pool->finished, peek(&pool->finished) + 1);
-    pthread_cond_broadcast(&pool->task_done);
+    wake_callers(pool);
 }
 
 /* Work on the queue's first task, with the lock given up meanwhile. The last to leave ends it. */
 static void help(struct gpushim__pool *pool, struct gpushim__queue *queue)
 {
     struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
-    struct gpushim__runner *runner = borrow_runner(pool);
+    struct gpushim__runner *runner = task->unskippable ? NULL : borrow_runner(pool);
     task->helpers++;
     pool->running++;
     offer(pool);
     pthread_mutex_unlock(&pool->lock);
 
-    if (!runner)
+    if (task->unskippable)
+        task->run(task, NULL);
+    else if (!runner)
         gpushim__poison(pool->device, "out of host memory for a block's shared memory and fibers");
     else if (!pool->device->poisoned)
         task->run(task, runner);
@@ -200,9 +203,9 @@ static void help(struct gpushim__pool *pool, struct gpushim__queue *queue)
 static bool watch_for_work(struct gpushim__pool *pool)
 {
     pthread_mutex_unlock(&pool->lock);
-    uint64_t start = now_ns(), time = start, seen = 0, latest = peek(&pool->offered);
+    uint64_t start = gpushim__now_ns(), time = start, seen = 0, latest = peek(&pool->offered);
     while ((latest == 0 || latest != seen) && time - start < SPIN_NS) {
-        for (uint64_t glanced = time; (time = now_ns()) - glanced < GLANCE_NS;)
+        for (uint64_t glanced = time; (time = gpushim__now_ns()) - glanced < GLANCE_NS;)
             gpushim__pause();
         seen = latest;
         latest = peek(&pool->offered);
@@ -250,19 +253,23 @@ static void *work(void *argument)
 
 /* ---- Callers --------------------------------------------------------------------------------- */
 
+static bool wants_caller(const struct gpushim__pool *pool, struct gpushim__task *task)
+{
+    return !task->workers_only && wants_help(pool, task);
+}
+
 /* `only`, or any queue if that is NULL, if it still holds a task up to `serial`. One that wants
- * help comes first. */
-static struct gpushim__queue *behind(struct gpushim__pool *pool, struct gpushim__queue *only,
+ * help comes first. A queue at the address of a freed `only` has later serials. */
+static struct gpushim__queue *behind(struct gpushim__pool *pool, const struct gpushim__queue *only,
                                      uint64_t serial)
 {
-    if (only)
-        return only->length > 0 && STAILQ_FIRST(&only->tasks)->serial <= serial ? only : NULL;
-
     struct gpushim__queue *found = NULL;
     for (struct gpushim__queue *queue = TAILQ_FIRST(&pool->busy); queue;
          queue = TAILQ_NEXT(queue, link)) {
         struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
-        if (task->serial <= serial && (!found || wants_help(pool, task)))
+        if (queue == only)
+            return task->serial <= serial ? queue : NULL;
+        if (!only && task->serial <= serial && (!found || wants_caller(pool, task)))
             found = queue;
     }
     return found;
@@ -273,8 +280,8 @@ static void await_any_task(struct gpushim__pool *pool)
     uint64_t seen = peek(&pool->finished);
     if (may_spin(pool)) {
         pthread_mutex_unlock(&pool->lock);
-        for (uint64_t start = now_ns();
-             peek(&pool->finished) == seen && now_ns() - start < SPIN_NS;)
+        for (uint64_t start = gpushim__now_ns();
+             peek(&pool->finished) == seen && gpushim__now_ns() - start < SPIN_NS;)
             gpushim__pause();
         pthread_mutex_lock(&pool->lock);
     }
@@ -283,10 +290,11 @@ static void await_any_task(struct gpushim__pool *pool)
 }
 
 /* A caller helps only with what it waits for: another stream's kernel might never end. */
-static void wait_through(struct gpushim__pool *pool, struct gpushim__queue *only, uint64_t serial)
+static void wait_through(struct gpushim__pool *pool, const struct gpushim__queue *only,
+                         uint64_t serial)
 {
     for (struct gpushim__queue *queue; (queue = behind(pool, only, serial));) {
-        if (wants_help(pool, STAILQ_FIRST(&queue->tasks))) {
+        if (wants_caller(pool, STAILQ_FIRST(&queue->tasks))) {
             help(pool, queue);
         } else {
             offer(pool);
@@ -295,23 +303,42 @@ static void wait_through(struct gpushim__pool *pool, struct gpushim__queue *only
     }
 }
 
-void gpushim__pool_wait(struct gpushim__pool *pool, struct gpushim__queue *queue)
+void gpushim__pool_wait(struct gpushim__pool *pool, const struct gpushim__queue *queue,
+                        uint64_t serial)
 {
     pthread_mutex_lock(&pool->lock);
-    wait_through(pool, queue, pool->submitted);
+    wait_through(pool, queue, serial < pool->submitted ? serial : pool->submitted);
     offer(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
-void gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,
-                          struct gpushim__task *task)
+bool gpushim__pool_done(struct gpushim__pool *pool, const struct gpushim__queue *queue,
+                        uint64_t serial)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool done = !behind(pool, queue, serial);
+    pthread_mutex_unlock(&pool->lock);
+    return done;
+}
+
+void gpushim__pool_release(struct gpushim__pool *pool, struct gpushim__task *task)
+{
+    pthread_mutex_lock(&pool->lock);
+    task->held = false;
+    offer(pool);
+    wake_callers(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+uint64_t gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,
+                              struct gpushim__task *task)
 {
     pthread_mutex_lock(&pool->lock);
     while (queue->length >= LONGEST_QUEUE)
         wait_through(pool, queue, STAILQ_FIRST(&queue->tasks)->serial);
 
     task->items.takers = pool->limit;
-    task->serial = ++pool->submitted;
+    uint64_t serial = task->serial = ++pool->submitted;
     if (queue->length++ == 0) {
         STAILQ_INIT(&queue->tasks);
         TAILQ_INSERT_TAIL(&pool->busy, queue, link);
@@ -319,14 +346,18 @@ void gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *que
     STAILQ_INSERT_TAIL(&queue->tasks, task, link);
     offer(pool);
     pthread_mutex_unlock(&pool->lock);
+    return serial;
+}
+
+unsigned gpushim__pool_size(const struct gpushim__settings *settings)
+{
+    unsigned wanted = settings->workers ? settings->workers : gpushim__usable_cpus();
+    return wanted < GPUSHIM__MAX_WORKERS ? wanted : GPUSHIM__MAX_WORKERS;
 }
 
 struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
 {
-    unsigned cpus = gpushim__usable_cpus(), limit = device->settings.workers;
-    if (limit == 0)
-        limit = cpus < GPUSHIM__MAX_WORKERS ? cpus : GPUSHIM__MAX_WORKERS;
-
+    unsigned cpus = gpushim__usable_cpus(), limit = gpushim__pool_size(&device->settings);
     void *memory;
     if (posix_memalign(&memory, _Alignof(struct gpushim__pool),
                        sizeof(struct gpushim__pool) + limit * sizeof(pthread_t))) {

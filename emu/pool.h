@@ -9,6 +9,9 @@ struct gpushim__task {
     /* Called by several threads at once, each with a runner. It returns when no item is left. */
     void (*run)(struct gpushim__task *task, struct gpushim__runner *runner);
     struct gpushim__items items; /* at least one; the pool sets `takers` */
+    bool held;         /* it and its queue stand still, on no thread, until gpushim__pool_release */
+    bool unskippable;  /* it runs even on a poisoned device, and gets no runner */
+    bool workers_only; /* a caller that waits leaves it alone */
 
     /* The rest is the pool's. */
     STAILQ_ENTRY(gpushim__task) link;
@@ -24,17 +27,28 @@ struct gpushim__queue {
     TAILQ_ENTRY(gpushim__queue) link;
 };
 
+/* The most workers that a pool made now would have. */
+unsigned gpushim__pool_size(const struct gpushim__settings *settings);
+
 /* Returns NULL after gpushim__fail. */
 struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device);
 
 /* All queues must be empty. */
 void gpushim__pool_destroy(struct gpushim__pool *pool);
 
-/* Waits first, if the queue is very long. */
-void gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,
-                          struct gpushim__task *task);
+/* Waits first, if the queue is very long. Returns the task's serial. */
+uint64_t gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,
+                              struct gpushim__task *task);
 
-/* Wait for, and help with, what is now in `queue`, or in every queue if that is NULL. */
-void gpushim__pool_wait(struct gpushim__pool *pool, struct gpushim__queue *queue);
+/* Let a held task go, which has been submitted. */
+void gpushim__pool_release(struct gpushim__pool *pool, struct gpushim__task *task);
+
+/* These concern the tasks up to `serial` that are now in `queue`, or in any queue if that is NULL.
+ * The queue may have been freed since. A caller that waits helps with them. */
+#define GPUSHIM__ALL_TASKS UINT64_MAX
+void gpushim__pool_wait(struct gpushim__pool *pool, const struct gpushim__queue *queue,
+                        uint64_t serial);
+bool gpushim__pool_done(struct gpushim__pool *pool, const struct gpushim__queue *queue,
+                        uint64_t serial);
 
 #endif

@@ -13,6 +13,7 @@ struct transfer {
     const char *src; /* NULL for a fill */
     unsigned char byte;
     size_t bytes;
+    char kept[]; /* the source, if the task has its own */
 };
 
 static void run_transfer(struct gpushim__task *task, struct gpushim__runner *runner)
@@ -30,9 +31,9 @@ static void run_transfer(struct gpushim__task *task, struct gpushim__runner *run
 }
 
 static struct gpushim__task *transfer_task(void *dst, const void *src, unsigned char byte,
-                                           size_t bytes)
+                                           size_t bytes, bool keep)
 {
-    struct transfer *transfer = malloc(sizeof *transfer);
+    struct transfer *transfer = malloc(sizeof *transfer + (keep ? bytes : 0));
     if (!transfer)
         return NULL;
     *transfer = (struct transfer){
@@ -43,17 +44,90 @@ static struct gpushim__task *transfer_task(void *dst, const void *src, unsigned 
         .byte = byte,
         .bytes = bytes,
     };
+    if (keep)
+        transfer->src = memcpy(transfer->kept, src, bytes);
     return &transfer->task;
 }
 
 struct gpushim__task *gpushim__copy_task(void *dst, const void *src, size_t bytes)
 {
-    return transfer_task(dst, src, 0, bytes);
+    return transfer_task(dst, src, 0, bytes, false);
 }
 
 struct gpushim__task *gpushim__fill_task(void *dst, unsigned char byte, size_t bytes)
 {
-    return transfer_task(dst, NULL, byte, bytes);
+    return transfer_task(dst, NULL, byte, bytes, false);
+}
+
+struct gpushim__task *gpushim__write_task(void *dst, const void *src, size_t bytes)
+{
+    return transfer_task(dst, src, 0, bytes, true);
+}
+
+struct rows {
+    struct gpushim__task task;
+    struct gpushim__rows rows;
+    size_t per_piece;
+};
+
+static void run_rows(struct gpushim__task *task, struct gpushim__runner *runner)
+{
+    const struct gpushim__rows rows = ((struct rows *)task)->rows;
+    size_t per_piece = ((struct rows *)task)->per_piece;
+    (void)runner;
+    for (uint64_t first, end; gpushim__take(&task->items, &first, &end);)
+        for (size_t row = first * per_piece; row < end * per_piece && row < rows.count; row++)
+            memcpy((char *)rows.dst + row * rows.dst_pitch,
+                   (const char *)rows.src + row * rows.src_pitch, rows.row_bytes);
+}
+
+struct gpushim__task *gpushim__rows_task(const struct gpushim__rows *rows)
+{
+    struct rows *copy = malloc(sizeof *copy);
+    if (!copy)
+        return NULL;
+    size_t per_piece = (PIECE_BYTES - 1) / rows->row_bytes + 1;
+    *copy = (struct rows){
+        .task.run = run_rows,
+        .task.items = {.count = (rows->count - 1) / per_piece + 1,
+                       .most_at_once = MOST_PIECES_AT_ONCE},
+        .rows = *rows,
+        .per_piece = per_piece,
+    };
+    return &copy->task;
+}
+
+/* ---- Callbacks ------------------------------------------------------------------------------- */
+
+struct callback {
+    struct gpushim__task task;
+    struct gpushim__device *device;
+    gpushim_callback_fn *function;
+    void *user;
+};
+
+static void run_callback(struct gpushim__task *task, struct gpushim__runner *runner)
+{
+    const struct callback *callback = (const struct callback *)task;
+    (void)runner;
+    callback->function(callback->user, callback->device->poisoned ? GPUSHIM_ERR_FAULT : GPUSHIM_OK);
+}
+
+struct gpushim__task *gpushim__callback_task(struct gpushim__device *device,
+                                             gpushim_callback_fn *function, void *user)
+{
+    struct callback *callback = malloc(sizeof *callback);
+    if (!callback)
+        return NULL;
+
+    /* A caller that waits may be holding a lock that the function takes. */
+    *callback = (struct callback){
+        .task = {.run = run_callback, .items.count = 1, .unskippable = true, .workers_only = true},
+        .device = device,
+        .function = function,
+        .user = user,
+    };
+    return &callback->task;
 }
 
 /* ---- Launches -------------------------------------------------------------------------------- */
@@ -72,9 +146,14 @@ static void run_launch(struct gpushim__task *task, struct gpushim__runner *runne
     gpushim__run_blocks(runner, &((struct launch *)task)->job, &task->items);
 }
 
+static void run_cooperative(struct gpushim__task *task, struct gpushim__runner *runner)
+{
+    gpushim__run_cooperative(runner, &((struct launch *)task)->job);
+}
+
 struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
                                            const struct gpushim__launch *given,
-                                           const struct gpushim__plan *plan)
+                                           const struct gpushim__plan *plan, const void *constants)
 {
     const struct gpushim__kernel *kernel = given->kernel;
     size_t bytes = sizeof(struct launch);
@@ -86,8 +165,8 @@ struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
 
     gpushim_dim3 grid = given->grid, block = given->block;
     launch->task = (struct gpushim__task){
-        .run = run_launch,
-        .items.count = (uint64_t)grid.x * grid.y * grid.z,
+        .run = given->cooperative ? run_cooperative : run_launch,
+        .items.count = given->cooperative ? 1 : (uint64_t)grid.x * grid.y * grid.z,
         .items.most_at_once = MOST_THREADS_AT_ONCE / (block.x * block.y * block.z),
     };
     launch->job = (struct gpushim__job){
@@ -97,7 +176,10 @@ struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
         .grid = grid,
         .block = block,
         .shared_bytes = given->shared_bytes,
+        .shared_limit = given->shared_limit,
         .args = launch->args,
+        .file = kernel->file,
+        .constants = constants,
     };
 
     char *next = (char *)(launch->args + kernel->param_count);

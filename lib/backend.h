@@ -38,8 +38,11 @@ struct gpushim__device {
     gpushim_device *handle;
     struct gpushim__stream *default_stream;
     LIST_ENTRY(gpushim__device) link;
-    pthread_mutex_t lock; /* guards `streams`, and `fault` until `poisoned` is set */
+    pthread_mutex_t lock; /* guards the lists, and `info` and `fault` until their flags are set */
     LIST_HEAD(, gpushim__stream) streams;
+    LIST_HEAD(, gpushim__event) events;
+    atomic_bool described;
+    gpushim_device_info info;
     char fault[GPUSHIM__MESSAGE_BYTES];
 };
 

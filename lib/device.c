@@ -127,6 +127,8 @@ gpushim_device *gpushim_open_sized(const gpushim_options *given, size_t size)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_exit);
 
+    if (!gpushim__may_call("gpushim_open"))
+        return NULL;
     gpushim_options options = {0};
     if (given &&
         gpushim__read_sized(&options, sizeof options, given, size, "gpushim_options") != GPUSHIM_OK)
@@ -181,10 +183,13 @@ gpushim_status gpushim_close(gpushim_device *handle)
     /* From here there is no way back, and nothing that a caller could do about a failure. */
     struct gpushim__failure saved;
     gpushim__save_failure(&saved);
+    gpushim__unload_modules(device);
     pthread_mutex_lock(&devices_lock);
     LIST_REMOVE(device, link);
     pthread_mutex_unlock(&devices_lock);
     gpushim__handle_destroy(handle);
+    while (!LIST_EMPTY(&device->events))
+        gpushim__event_close(LIST_FIRST(&device->events));
     while (!LIST_EMPTY(&device->streams))
         gpushim__stream_close(LIST_FIRST(&device->streams));
     gpushim__free_all(device);
@@ -207,4 +212,15 @@ gpushim_stream *gpushim_default_stream(gpushim_device *handle)
     struct gpushim__device *device =
         gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
     return device ? device->default_stream->handle : NULL;
+}
+
+void *gpushim_native_context(gpushim_device *handle)
+{
+    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    if (device && device->backend->native_context)
+        return device->backend->native_context(device);
+    if (device)
+        gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "%s: the device is on %s, which has no CUDA context",
+                      __func__, device->backend->name);
+    return NULL;
 }

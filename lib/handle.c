@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { SLOTS = 1 << 16, KINDS = 4 };
+enum { SLOTS = 1 << 16, KINDS = 8 };
 
 static struct slot {
     _Atomic uintptr_t handle; /* 0 if free */
@@ -19,6 +19,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all but looku
 static struct slot *free_slots;
 static size_t slots_touched;
 static uintptr_t serial;
+
+static _Thread_local const char *forbidden __attribute__((tls_model("initial-exec")));
+
+void gpushim__forbid_calls(const char *where)
+{
+    forbidden = where;
+}
+
+bool gpushim__may_call(const char *call)
+{
+    if (!forbidden)
+        return true;
+    gpushim__fail(GPUSHIM_ERR_INVALID, "%s: it was called from %s, which must not call the library",
+                  call, forbidden);
+    return false;
+}
 
 void *gpushim__handle_create(enum gpushim__handle_kind kind, void *object, const char *call)
 {
@@ -37,25 +53,35 @@ void *gpushim__handle_create(enum gpushim__handle_kind kind, void *object, const
     pthread_mutex_unlock(&lock);
 
     if (!handle)
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: %d devices and streams are open, which is the limit",
+        gpushim__fail(GPUSHIM_ERR_NOMEM,
+                      "%s: %d devices, streams, events and modules are open, which is the limit",
                       call, SLOTS);
     return (void *)handle;
 }
 
 void *gpushim__handle_object(enum gpushim__handle_kind kind, const void *handle, const char *call)
 {
+    static const char *const words[] = {
+        [GPUSHIM__DEVICE_HANDLE] = "device",
+        [GPUSHIM__STREAM_HANDLE] = "stream",
+        [GPUSHIM__EVENT_HANDLE] = "event",
+        [GPUSHIM__MODULE_HANDLE] = "module",
+    };
+    if (!gpushim__may_call(call))
+        return NULL;
+
     uintptr_t number = (uintptr_t)handle;
     struct slot *slot = &slots[number % SLOTS];
     if (number / SLOTS % KINDS == kind &&
         atomic_load_explicit(&slot->handle, memory_order_acquire) == number)
         return slot->object;
 
-    const char *what = kind == GPUSHIM__DEVICE_HANDLE ? "device" : "stream";
     if (handle)
-        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: %p is not a live %s; was it closed or destroyed?",
-                      call, handle, what);
+        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: %p is not a live %s; was it %s?", call, handle,
+                      words[kind],
+                      kind == GPUSHIM__MODULE_HANDLE ? "unloaded" : "closed or destroyed");
     else
-        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s is NULL", call, what);
+        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s is NULL", call, words[kind]);
     return NULL;
 }
 

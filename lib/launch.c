@@ -1,135 +1,154 @@
-/* From a gpushim_config to a launch within CUDA's limits. */
-#include "internal.h"
+/* Launches: from the kernel header's launchers, and from an array of arguments. */
+#include "request.h"
 
-static const size_t most_block[3] = {1024, 1024, 64};
-static const size_t most_grid[3] = {INT32_MAX, 65535, 65535};
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
-#define REFUSE(launch, format, ...)                                                                \
-    gpushim__fail(GPUSHIM_ERR_INVALID, "gpushim_launch: kernel '%s': " format,                     \
-                  (launch)->kernel->name, __VA_ARGS__)
-
-static bool is_set(const size_t axes[3])
+static gpushim_status check_params(const struct gpushim__request *request)
 {
-    return axes[0] || axes[1] || axes[2];
-}
-
-/* A y or z of 0 means 1. */
-static size_t extent(const size_t axes[3], int axis)
-{
-    return axis > 0 && axes[axis] == 0 ? 1 : axes[axis];
-}
-
-static gpushim_dim3 narrow(const size_t axes[3])
-{
-    return (gpushim_dim3){(unsigned)axes[0], (unsigned)axes[1], (unsigned)axes[2]};
-}
-
-static gpushim_status shape_block(const struct gpushim__launch *launch,
-                                  const gpushim_config *config, size_t block[3])
-{
-    static const size_t by_rank[3][3] = {{256, 1, 1}, {32, 8, 1}, {32, 4, 2}};
-    const size_t *span = is_set(config->grid) ? config->grid : config->threads;
-    const size_t *given =
-        is_set(config->block) ? config->block : by_rank[span[2] > 1 ? 2 : span[1] > 1];
-
-    for (int axis = 0; axis < 3; axis++) {
-        block[axis] = extent(given, axis);
-        if (block[axis] == 0 || block[axis] > most_block[axis])
-            return REFUSE(launch, "the block has %zu threads in %c, but the limits are 1 and %zu",
-                          block[axis], "xyz"[axis], most_block[axis]);
-    }
-    size_t threads = block[0] * block[1] * block[2];
-    if (threads > GPUSHIM__MAX_BLOCK_THREADS)
-        return REFUSE(launch, "a block of %zu x %zu x %zu has %zu threads, but the limit is %d",
-                      block[0], block[1], block[2], threads, GPUSHIM__MAX_BLOCK_THREADS);
-    return GPUSHIM_OK;
-}
-
-/* Leaves a grid whose x is 0 if there is nothing to launch. */
-static gpushim_status shape(struct gpushim__launch *launch, const gpushim_config *config)
-{
-    const size_t *blocks = config->grid, *threads = config->threads;
-    if (is_set(blocks) && is_set(threads))
-        return REFUSE(launch,
-                      "both grid {%zu, %zu, %zu} and threads {%zu, %zu, %zu} are set; set one",
-                      blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2]);
-
-    size_t block[3] = {1, 1, 1}, grid[3];
-    gpushim_status status = shape_block(launch, config, block);
-    if (status != GPUSHIM_OK || (blocks[0] == 0 && threads[0] == 0))
-        return status;
-
-    for (int axis = 0; axis < 3; axis++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): shape_block has refused a 0 */
-        size_t covering = (extent(threads, axis) - 1) / block[axis] + 1;
-        grid[axis] = blocks[0] ? extent(blocks, axis) : covering;
-        if (grid[axis] <= most_grid[axis])
-            continue;
-        if (blocks[0])
-            return REFUSE(launch, "the grid has %zu blocks in %c, but the limit is %zu", grid[axis],
-                          "xyz"[axis], most_grid[axis]);
-        return REFUSE(launch, "%zu threads in %c make a grid of %zu blocks, but the limit is %zu",
-                      threads[axis], "xyz"[axis], grid[axis], most_grid[axis]);
-    }
-    launch->block = narrow(block);
-    launch->grid = narrow(grid);
-    return GPUSHIM_OK;
-}
-
-gpushim_status gpushim__check_shared(const struct gpushim__launch *launch, size_t static_bytes)
-{
-    size_t total;
-    if (!__builtin_add_overflow(static_bytes, launch->shared_bytes, &total) &&
-        total <= GPUSHIM__MAX_SHARED_BYTES)
-        return GPUSHIM_OK;
-    if (static_bytes == 0)
-        return REFUSE(launch, "%zu bytes of dynamic shared memory are over the limit of %d",
-                      launch->shared_bytes, GPUSHIM__MAX_SHARED_BYTES);
-    return REFUSE(
-        launch,
-        "%zu bytes of static and %zu of dynamic shared memory make %zu, but the limit is %d",
-        static_bytes, launch->shared_bytes, total < static_bytes ? SIZE_MAX : total,
-        GPUSHIM__MAX_SHARED_BYTES);
-}
-
-static gpushim_status check_params(const struct gpushim__launch *launch)
-{
+    const struct gpushim__kernel *kernel = request->launch.kernel;
     size_t bytes = 0;
-    for (uint32_t i = 0; i < launch->kernel->param_count; i++) {
-        struct gpushim__param param = launch->kernel->params[i];
-        bytes += (-bytes & (param.align - 1)) + param.size;
-    }
+    for (uint32_t i = 0; i < kernel->param_count; i++)
+        bytes += (-bytes & (kernel->params[i].align - 1)) + kernel->params[i].size;
     if (bytes <= GPUSHIM__MAX_PARAM_BYTES)
         return GPUSHIM_OK;
-    return REFUSE(launch, "its parameters take %zu bytes, but the limit is %d", bytes,
-                  GPUSHIM__MAX_PARAM_BYTES);
+    return gpushim__refuse(request, "its parameters take %zu bytes, but the limit is %d", bytes,
+                           GPUSHIM__MAX_PARAM_BYTES);
+}
+
+static gpushim_status check_cooperative(const struct gpushim__request *request)
+{
+    const gpushim_device_info *info = gpushim__device_info(request->device);
+    if (!info)
+        return gpushim_last_status();
+    if (!info->cooperative)
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "%s: %s does not take cooperative launches",
+                             request->call, info->name);
+
+    struct gpushim__occupancy occupancy;
+    gpushim_status status = gpushim__check_occupancy(request, &occupancy);
+    gpushim_dim3 grid = request->launch.grid;
+    uint64_t blocks = (uint64_t)grid.x * grid.y * grid.z;
+    if (status != GPUSHIM_OK || blocks <= occupancy.resident_blocks)
+        return status;
+    return gpushim__refuse(request,
+                           "a cooperative grid of %" PRIu64
+                           " blocks cannot be resident: the device holds %u such blocks at once",
+                           blocks, occupancy.resident_blocks);
+}
+
+/* ---- Passes ---------------------------------------------------------------------------------- */
+
+/* By its type's text, which may have qualifiers. The size rules out a pointer to one. */
+static bool counts_passes(const struct gpushim__param *param)
+{
+    static const char type[] = "gpushim_pass";
+    if (param->size != sizeof(unsigned) || !param->type)
+        return false;
+    for (const char *word = param->type; *word; word += strspn(word, " ()")) {
+        size_t length = strcspn(word, " ()");
+        if (length == strlen(type) && memcmp(word, type, length) == 0)
+            return true;
+        word += length;
+    }
+    return false;
+}
+
+static gpushim_status launch_passes(struct gpushim__stream *stream,
+                                    struct gpushim__request *request)
+{
+    /* Our own list of arguments, and after it a number for each. Those that are passes use theirs.
+     */
+    struct gpushim__launch launch = request->launch;
+    uint32_t count = launch.kernel->param_count;
+    const void **args = calloc(count + 1, sizeof(void *) + sizeof(unsigned));
+    if (!args)
+        return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", request->call);
+    unsigned *numbers = (unsigned *)(args + count);
+    for (uint32_t i = 0; i < count; i++)
+        args[i] = counts_passes(&launch.kernel->params[i])
+                      ? memcpy(&numbers[i], launch.args[i], sizeof(unsigned))
+                      : launch.args[i];
+    launch.args = args;
+
+    /* A fault in an early pass is for the next sync to report, however soon it comes. */
+    struct gpushim__device *device = request->device;
+    gpushim_status status = device->backend->launch(stream, &launch);
+    for (unsigned pass = 1; pass < request->config.passes && status == GPUSHIM_OK; pass++) {
+        for (uint32_t i = 0; i < count; i++)
+            numbers[i]++;
+        gpushim_status queued = device->backend->launch(stream, &launch);
+        if (device->poisoned)
+            break;
+        status = queued;
+    }
+    free(args);
+    return status;
+}
+
+/* ---- The two ways in ------------------------------------------------------------------------- */
+
+/* The request has its call, kernel and arguments. */
+static gpushim_status enqueue(struct gpushim__request *request, struct gpushim__stream *stream,
+                              const gpushim_config *config, size_t size)
+{
+    struct gpushim__launch *launch = &request->launch;
+    const struct gpushim__code *code = launch->kernel->code;
+    request->device = stream->device;
+    if (gpushim__read_config(request, config, size) != GPUSHIM_OK ||
+        gpushim__shape_launch(request, code ? code->static_shared_bytes : 0) != GPUSHIM_OK ||
+        check_params(request) != GPUSHIM_OK)
+        return gpushim_last_status();
+    if (launch->grid.x == 0)
+        return GPUSHIM_OK;
+    launch->cooperative = request->config.cooperative;
+    if (launch->cooperative && check_cooperative(request) != GPUSHIM_OK)
+        return gpushim_last_status();
+
+    gpushim__log(GPUSHIM_LOG_DEBUG, "launch of '%s': grid %u x %u x %u, block %u x %u x %u",
+                 launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z,
+                 launch->block.x, launch->block.y, launch->block.z);
+    return request->config.passes > 1 ? launch_passes(stream, request)
+                                      : stream->device->backend->launch(stream, launch);
 }
 
 gpushim_status gpushim__enqueue(struct gpushim__kernel *kernel, gpushim_stream *handle,
-                                const gpushim_config *given, size_t config_size,
+                                const gpushim_config *config, size_t config_size,
                                 const void *const *args)
 {
-    struct gpushim__launch launch = {.kernel = kernel, .args = args};
-    struct gpushim__stream *stream = gpushim__use_stream(handle, "gpushim_launch");
-    if (!stream || gpushim__kernel_id(kernel, &launch.kernel_id) != GPUSHIM_OK)
+    struct gpushim__request request = {.call = "gpushim_launch", .launch.args = args};
+    struct gpushim__stream *stream = gpushim__use_stream(handle, request.call);
+    if (!stream ||
+        gpushim__use_kernel(&request.launch, (gpushim_kernel *)kernel, request.call) != GPUSHIM_OK)
         return gpushim_last_status();
-    if (!given)
-        return REFUSE(&launch, "the %s is NULL", "config");
+    return enqueue(&request, stream, config, config_size);
+}
 
-    gpushim_config config;
-    if (gpushim__read_sized(&config, sizeof config, given, config_size, "gpushim_config") !=
-        GPUSHIM_OK)
-        return GPUSHIM_ERR_INVALID;
-    launch.shared_bytes = config.shared_bytes;
-    size_t static_bytes = kernel->code ? kernel->code->static_shared_bytes : 0;
-    if (shape(&launch, &config) != GPUSHIM_OK || check_params(&launch) != GPUSHIM_OK ||
-        gpushim__check_shared(&launch, static_bytes) != GPUSHIM_OK)
-        return GPUSHIM_ERR_INVALID;
-    if (launch.grid.x == 0)
-        return GPUSHIM_OK;
+static gpushim_status check_args(const struct gpushim__request *request, size_t count)
+{
+    const struct gpushim__kernel *kernel = request->launch.kernel;
+    const void *const *args = request->launch.args;
+    if (count != kernel->param_count)
+        return gpushim__refuse(request, "it takes %u argument%s, but the count is %zu",
+                               kernel->param_count, kernel->param_count == 1 ? "" : "s", count);
+    if (count > 0 && !args)
+        return gpushim__refuse(request, "the array of its %zu arguments is NULL", count);
+    for (size_t i = 0; i < count; i++)
+        if (!args[i])
+            return gpushim__refuse(
+                request, "args[%zu] is NULL, but must point to argument %zu's value", i, i);
+    return GPUSHIM_OK;
+}
 
-    gpushim__log(GPUSHIM_LOG_DEBUG, "launch of '%s': grid %u x %u x %u, block %u x %u x %u",
-                 kernel->name, launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
-                 launch.block.y, launch.block.z);
-    return stream->device->backend->launch(stream, &launch);
+gpushim_status gpushim_launch_array_sized(gpushim_kernel *kernel, gpushim_stream *handle,
+                                          const gpushim_config *config, const void *const *args,
+                                          size_t count, size_t size)
+{
+    struct gpushim__request request = {.call = "gpushim_launch_array", .launch.args = args};
+    struct gpushim__stream *stream = gpushim__use_stream(handle, request.call);
+    if (!stream || gpushim__use_kernel(&request.launch, kernel, request.call) != GPUSHIM_OK ||
+        check_args(&request, count) != GPUSHIM_OK)
+        return gpushim_last_status();
+    return enqueue(&request, stream, config, size);
 }

@@ -1,15 +1,22 @@
 core_sources += \
     lib/backend.h lib/internal.h \
+    lib/call_as.c \
+    lib/copy.c \
+    lib/describe.c \
     lib/device.c \
     lib/error.c lib/error.h \
+    lib/event.c \
     lib/handle.c lib/handle.h \
+    lib/kernel.c \
     lib/launch.c \
     lib/log.c lib/log.h \
     lib/memory.c \
     lib/registry.c \
+    lib/request.c lib/request.h \
     lib/settings.c lib/settings.h \
     lib/sized.c \
-    lib/stream.c
+    lib/stream.c \
+    lib/suggest.c
 
 # Tests of internals link libcore.la; all others link the library, as a user would.
 noinst_LTLIBRARIES = lib/libcore.la

@@ -1,4 +1,4 @@
-/* Allocations, and the copies and fills that must stay inside them.
+/* Allocations.
  *
  * One tree holds every device's allocations, ordered by address. Each is padded by at least a byte,
  * so that a pointer just past its end is known to be that, and not the start of something else. */
@@ -162,114 +162,13 @@ void gpushim__free_all(struct gpushim__device *device)
     pthread_rwlock_unlock(&lock);
 }
 
-/* One side of a copy or a fill. */
-struct range {
-    const char *call, *side;
-    const void *start;
-    size_t bytes;
-    bool may_be_host; /* memory that the library did not allocate */
-};
-
-/* Needs the lock. */
-static gpushim_status check_bounds(const struct gpushim__device *device, struct range range)
+bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__allocation *found)
 {
-    const struct allocation *home = touched_by(range.start, 1);
-    if (!home) {
-        if (!range.may_be_host)
-            return gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s, %p, is not in a live allocation",
-                                 range.call, range.side, range.start);
-        if (range.bytes > PTRDIFF_MAX || touched_by(range.start, range.bytes))
-            return gpushim__fail(
-                GPUSHIM_ERR_INVALID,
-                "%s: the %s, %p, is in no allocation, and %zu bytes from there run "
-                "into one or out of the address space",
-                range.call, range.side, range.start, range.bytes);
-        return GPUSHIM_OK;
-    }
-
-    size_t offset = (uintptr_t)range.start - home->start;
-    if (offset > home->bytes || range.bytes > home->bytes - offset)
-        return gpushim__fail(
-            GPUSHIM_ERR_INVALID,
-            "%s: %zu bytes at offset %zu run past the end of the %s, an allocation "
-            "of %zu bytes",
-            range.call, range.bytes, offset, range.side, home->bytes);
-
-    /* The emulator cannot reach a GPU's own memory, and a GPU can fill only what CUDA allocated. */
-    bool on_gpu = home->device->backend == &gpushim__cuda_backend;
-    if (home->device->backend != device->backend &&
-        (on_gpu ? home->kind == GPUSHIM__DEVICE : !range.may_be_host))
-        return gpushim__fail(GPUSHIM_ERR_INVALID,
-                             "%s: the %s is %s memory, but the stream is on %s", range.call,
-                             range.side, home->device->backend->name, device->backend->name);
-    return GPUSHIM_OK;
-}
-
-static gpushim_status check_range(const struct gpushim__device *device, struct range range)
-{
-    if (!range.start)
-        return gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s of %zu bytes is NULL", range.call,
-                             range.side, range.bytes);
     pthread_rwlock_rdlock(&lock);
-    gpushim_status status = check_bounds(device, range);
+    const struct allocation *home = touched_by(start, bytes);
+    if (home)
+        *found = (struct gpushim__allocation){home->start, home->bytes, home->device->backend,
+                                              home->kind};
     pthread_rwlock_unlock(&lock);
-    return status;
-}
-
-static gpushim_status queue_copy(gpushim_stream *handle, void *dst, const void *src, size_t bytes,
-                                 const char *call)
-{
-    struct gpushim__stream *stream = gpushim__use_stream(handle, call);
-    if (!stream)
-        return gpushim_last_status();
-    if (bytes == 0)
-        return GPUSHIM_OK;
-
-    /* A size that overruns an allocation may also reach from the host side into another. The
-     * overrun says more, so a side that is an allocation is checked first. */
-    struct gpushim__device *device = stream->device;
-    struct range to = {call, "destination", dst, bytes, true},
-                 from = {call, "source", src, bytes, true};
-    pthread_rwlock_rdlock(&lock);
-    bool source_first = touched_by(src, 1) && !touched_by(dst, 1);
-    pthread_rwlock_unlock(&lock);
-    if (check_range(device, source_first ? from : to) != GPUSHIM_OK ||
-        check_range(device, source_first ? to : from) != GPUSHIM_OK)
-        return GPUSHIM_ERR_INVALID;
-
-    uintptr_t a = (uintptr_t)dst, b = (uintptr_t)src;
-    size_t apart = a > b ? a - b : b - a;
-    if (apart == 0)
-        return GPUSHIM_OK;
-    if (apart < bytes)
-        return gpushim__fail(GPUSHIM_ERR_INVALID,
-                             "%s: the source and the destination overlap: they are %zu bytes long "
-                             "and %zu apart",
-                             call, bytes, apart);
-    return device->backend->copy(stream, dst, src, bytes);
-}
-
-gpushim_status gpushim_copy_async(gpushim_stream *stream, void *dst, const void *src, size_t bytes)
-{
-    return queue_copy(stream, dst, src, bytes, __func__);
-}
-
-gpushim_status gpushim_copy(gpushim_stream *stream, void *dst, const void *src, size_t bytes)
-{
-    gpushim_status status = queue_copy(stream, dst, src, bytes, __func__);
-    return status == GPUSHIM_OK ? gpushim_sync(stream) : status;
-}
-
-gpushim_status gpushim_fill(gpushim_stream *handle, void *dst, int byte, size_t bytes)
-{
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
-    if (!stream)
-        return gpushim_last_status();
-    if (bytes == 0)
-        return GPUSHIM_OK;
-
-    struct range to = {__func__, "destination", dst, bytes, false};
-    if (check_range(stream->device, to) != GPUSHIM_OK)
-        return GPUSHIM_ERR_INVALID;
-    return stream->device->backend->fill(stream, dst, (unsigned char)byte, bytes);
+    return home != NULL;
 }

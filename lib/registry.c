@@ -6,10 +6,23 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+struct entry {
+    struct gpushim__kernel *kernel; /* NULL where an id is free */
+    bool visible;                   /* there is one, and it is not a module's */
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all of these, and records */
-static const struct gpushim__kernel **table;             /* NULL where an id is free */
+static struct entry *table;
 static size_t capacity, count, lowest_free;
+
+static _Thread_local bool hiding;
+
+void gpushim__hide_kernels(bool hide)
+{
+    hiding = hide;
+}
 
 /* A record is written under the lock, but every launch reads it without. */
 static size_t record_of(struct gpushim__kernel *kernel)
@@ -30,12 +43,12 @@ static bool understood(const struct gpushim__kernel *kernel)
 static bool grow(void)
 {
     size_t larger = capacity ? 2 * capacity : 64;
-    const struct gpushim__kernel **grown = reallocarray(table, larger, sizeof(void *));
+    struct entry *grown = reallocarray(table, larger, sizeof *table);
     if (!grown)
         return false;
     table = grown;
     while (capacity < larger)
-        table[capacity++] = NULL;
+        table[capacity++] = (struct entry){0};
     return true;
 }
 
@@ -44,9 +57,9 @@ void gpushim__register(struct gpushim__kernel *kernel)
 {
     pthread_mutex_lock(&lock);
     if (understood(kernel) && !record_of(kernel) && (count < capacity || grow())) {
-        while (table[lowest_free])
+        while (table[lowest_free].kernel)
             lowest_free++;
-        table[lowest_free] = kernel;
+        table[lowest_free] = (struct entry){kernel, !hiding};
         count++;
         set_record(kernel, lowest_free + 1);
     }
@@ -63,7 +76,7 @@ void gpushim__unregister(struct gpushim__kernel *kernel)
 
     pthread_mutex_lock(&lock);
     set_record(kernel, 0);
-    table[id] = NULL;
+    table[id] = (struct entry){0};
     count--;
     if (id < lowest_free)
         lowest_free = id;
@@ -90,10 +103,39 @@ bool gpushim__find_kernel_without_gpu_code(char *name, size_t size)
     bool found = false;
     pthread_mutex_lock(&lock);
     for (size_t id = 0; id < capacity && !found; id++) {
-        found = table[id] && !(table[id]->code && table[id]->code->image);
+        const struct gpushim__kernel *kernel = table[id].kernel;
+        found = table[id].visible && !(kernel->code && kernel->code->image);
         if (found)
-            snprintf(name, size, "%s", table[id]->name);
+            snprintf(name, size, "%s", kernel->name);
     }
     pthread_mutex_unlock(&lock);
     return found;
+}
+
+gpushim_kernel *gpushim_find_kernel(const char *name)
+{
+    if (!name) {
+        gpushim__refuse_null(__func__, "name");
+        return NULL;
+    }
+
+    struct gpushim__kernel *found = NULL;
+    size_t matches = 0;
+    pthread_mutex_lock(&lock);
+    for (size_t id = 0; id < capacity; id++) {
+        if (table[id].visible && strcmp(table[id].kernel->name, name) == 0) {
+            found = table[id].kernel;
+            matches++;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+
+    if (matches == 1)
+        return (gpushim_kernel *)found;
+    if (matches == 0)
+        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: no loaded kernel is called '%s'", __func__, name);
+    else
+        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: %zu loaded kernels are called '%s'", __func__,
+                      matches, name);
+    return NULL;
 }

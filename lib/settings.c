@@ -10,6 +10,12 @@
 
 enum { MOST_QUOTED = 80 }; /* characters of a bad value, so that the choices still fit */
 
+/* Each list is in the order of its enum. */
+static const char *const levels[] = {"error", "warn", "info", "debug", NULL};
+static const char *const backends[] = {"auto", "cuda", "emu", NULL};
+static const char *const engines[] = {"auto", "thread", "warp", NULL};
+static const char *const atomics[] = {"native", "mutex", NULL};
+
 /* Part of a setting's value, without the spaces around it. */
 struct word {
     const char *text;
@@ -109,28 +115,40 @@ static bool read_checks(bool *any)
     return true;
 }
 
+static bool read_emulator_size(struct gpushim__settings *settings)
+{
+    uint64_t workers = 0, devices = 1;
+    bool valid = read_number("GPUSHIM_THREADS", 1, GPUSHIM__MAX_WORKERS, &workers) &&
+                 read_number("GPUSHIM_EMU_DEVICES", 1, GPUSHIM__MAX_EMU_DEVICES, &devices);
+    settings->workers = (unsigned)workers;
+    settings->emu_devices = (int)devices;
+    return valid;
+}
+
+gpushim_status gpushim__read_list_settings(struct gpushim__settings *settings, const char *backend)
+{
+    int named = -1; /* among those after "auto" */
+    if (!choose("gpushim_list_devices: the back end", whole(backend), backends + 1, &named))
+        return GPUSHIM_ERR_INVALID;
+    *settings = (struct gpushim__settings){.backend = (enum gpushim__backend_choice)(named + 1)};
+    return read_emulator_size(settings) ? GPUSHIM_OK : GPUSHIM_ERR_INVALID;
+}
+
 gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const char *backend)
 {
-    /* Each list is in the order of its enum. */
-    static const char *const levels[] = {"error", "warn", "info", "debug", NULL};
-    static const char *const backends[] = {"auto", "cuda", "emu", NULL};
-    static const char *const engines[] = {"auto", "thread", "warp", NULL};
-    static const char *const atomics[] = {"native", "mutex", NULL};
-
     int level = GPUSHIM_LOG_WARN - GPUSHIM_LOG_ERROR;
     if (!read_choice("GPUSHIM_LOG", levels, &level))
         return GPUSHIM_ERR_INVALID;
     gpushim__set_log_level((gpushim_log_level)(GPUSHIM_LOG_ERROR + level));
 
     int choice = GPUSHIM__BACKEND_AUTO, engine = GPUSHIM__ENGINE_AUTO, mutex = 0;
-    uint64_t workers = 0, seed = 0;
+    uint64_t seed = 0;
     bool check = false;
     bool valid = whole(backend).length > 0
                      ? choose("gpushim_options.backend", whole(backend), backends, &choice)
                      : read_choice("GPUSHIM_BACKEND", backends, &choice);
     valid = valid && read_choice("GPUSHIM_ENGINE", engines, &engine) &&
-            read_choice("GPUSHIM_ATOMICS", atomics, &mutex) &&
-            read_number("GPUSHIM_THREADS", 1, GPUSHIM__MAX_WORKERS, &workers) &&
+            read_choice("GPUSHIM_ATOMICS", atomics, &mutex) && read_emulator_size(settings) &&
             read_number("GPUSHIM_SEED", 0, UINT64_MAX, &seed) && read_checks(&check);
     if (!valid)
         return GPUSHIM_ERR_INVALID;
@@ -141,12 +159,9 @@ gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const 
     if (whole(getenv("GPUSHIM_SEED")).length > 0)
         gpushim__log(GPUSHIM_LOG_WARN, "GPUSHIM_SEED is set, but this version does not shuffle");
 
-    *settings = (struct gpushim__settings){
-        .backend = (enum gpushim__backend_choice)choice,
-        .engine = (enum gpushim__engine)engine,
-        .workers = (unsigned)workers,
-        .mutex_atomics = mutex,
-        .check = check,
-    };
+    settings->backend = (enum gpushim__backend_choice)choice;
+    settings->engine = (enum gpushim__engine)engine;
+    settings->mutex_atomics = mutex;
+    settings->check = check;
     return GPUSHIM_OK;
 }

@@ -8,17 +8,21 @@
 enum gpushim__backend_choice { GPUSHIM__BACKEND_AUTO, GPUSHIM__BACKEND_CUDA, GPUSHIM__BACKEND_EMU };
 enum gpushim__engine { GPUSHIM__ENGINE_AUTO, GPUSHIM__ENGINE_THREAD, GPUSHIM__ENGINE_WARP };
 
-enum { GPUSHIM__MAX_WORKERS = 1024 };
+enum { GPUSHIM__MAX_WORKERS = 1024, GPUSHIM__MAX_EMU_DEVICES = 64 };
 
 struct gpushim__settings {
     enum gpushim__backend_choice backend;
     enum gpushim__engine engine;
     unsigned workers; /* 0: one per CPU */
+    int emu_devices;
     bool mutex_atomics;
     bool check; /* some check was asked for */
 };
 
 /* Read the environment and set the log level. `backend`, if not blank, wins over its variable. */
 gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const char *backend);
+
+/* Read only what shapes a list of devices. A blank `backend` gives GPUSHIM__BACKEND_AUTO. */
+gpushim_status gpushim__read_list_settings(struct gpushim__settings *settings, const char *backend);
 
 #endif

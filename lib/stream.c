@@ -1,4 +1,4 @@
-/* Making, destroying and waiting for streams. */
+/* Making, destroying and waiting for streams, and calling back from them. */
 #include "handle.h"
 #include "internal.h"
 
@@ -78,4 +78,58 @@ gpushim_status gpushim_sync(gpushim_stream *handle)
         return GPUSHIM_ERR_INVALID;
     gpushim_status status = stream->device->backend->sync(stream);
     return stream->device->poisoned ? gpushim__check_health(stream->device) : status;
+}
+
+gpushim_status gpushim_stream_query(gpushim_stream *handle, bool *done)
+{
+    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    if (!stream)
+        return gpushim_last_status();
+    if (!done)
+        return gpushim__refuse_null(__func__, "place for the answer");
+    return stream->device->backend->query(stream, done);
+}
+
+struct callback {
+    gpushim_callback_fn *function;
+    void *user;
+};
+
+static void call_back(void *argument, gpushim_status status)
+{
+    struct callback *callback = argument;
+    gpushim__forbid_calls("a stream's callback");
+    callback->function(callback->user, status);
+    gpushim__forbid_calls(NULL);
+    free(callback);
+}
+
+gpushim_status gpushim_stream_callback(gpushim_stream *handle, gpushim_callback_fn *function,
+                                       void *user)
+{
+    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    if (!stream)
+        return gpushim_last_status();
+    if (!function)
+        return gpushim__refuse_null(__func__, "function");
+
+    struct callback *callback = malloc(sizeof *callback);
+    if (!callback)
+        return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", __func__);
+    *callback = (struct callback){function, user};
+    gpushim_status status = stream->device->backend->callback(stream, call_back, callback);
+    if (status != GPUSHIM_OK)
+        free(callback);
+    return status;
+}
+
+void *gpushim_native_stream(gpushim_stream *handle)
+{
+    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    if (stream && stream->device->backend->native_stream)
+        return stream->device->backend->native_stream(stream);
+    if (stream)
+        gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "%s: the stream is on %s, which has no CUDA streams",
+                      __func__, stream->device->backend->name);
+    return NULL;
 }
