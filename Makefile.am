@@ -29,6 +29,7 @@ include emu/local.mk
 include cuda/local.mk
 include compiler/driver/local.mk
 include compiler/warp/local.mk
+include info/local.mk
 include tests/local.mk
 include bench/local.mk
 include examples/local.mk
