@@ -3,6 +3,7 @@
  *
  * At most `limit` threads run at once, callers included, except that a task with nobody on it may
  * always be taken: no stream stands still for another just because a caller is helping that one.
+ * A queue whose first task is held takes no thread at all.
  *
  * No wake-up is lost. Whoever changes the queues calls offer() before giving up the lock. If work
  * is wanted, that sees to it that there is a scout: a worker that is awake, or being woken, and
@@ -13,8 +14,8 @@
 #include "clock.h"
 #include "context.h"
 #include "cpus.h"
+#include "thread.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,18 +97,10 @@ static struct gpushim__queue *neediest(const struct gpushim__pool *pool)
 
 static void *work(void *argument);
 
-/* Returns an errno value. Signals are the program's business, except those that a kernel causes. */
+/* Returns an errno value. */
 static int start_worker(struct gpushim__pool *pool)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(&pool->workers[pool->worker_count], NULL, work, pool);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = gpushim__start_thread(&pool->workers[pool->worker_count], work, pool);
     if (!error) {
         pool->worker_count++;
         pool->scouted = true;
