@@ -3,10 +3,22 @@
 # shellcheck disable=SC2154
 
 # libtool splits paths at spaces when it installs, and the other characters break make or configure.
-check_root() {
-    [[ $root != *[[:space:]\\\"\'\`\#\$\&\;\|\(\)\<\>:,]* ]] ||
-        die "autotools cannot build in '$root': move the checkout to a path without" \
-            "spaces or any of \\\"'\`#\$&;|()<>:,"
+is_plain_path() {
+    [[ $1 != *[[:space:]\\\"\'\`\#\$\&\;\|\(\)\<\>:,]* ]]
+}
+
+# Prints a name for the checkout that autotools can use: its own, or a link in the user's cache.
+plain_root() {
+    local link
+    if is_plain_path "$1"; then
+        echo "$1"
+        return
+    fi
+    link=${XDG_CACHE_HOME:-$HOME/.cache}/gpushim-checkouts/$(cksum <<<"$1" | cut -d ' ' -f 1)
+    is_plain_path "$link" ||
+        die "autotools cannot build in '$1', nor through '$link': set XDG_CACHE_HOME to a path" \
+            "without spaces or any of \\\"'\`#\$&;|()<>:,"
+    mkdir -p "${link%/*}" && ln -sfn "$1" "$link" && echo "$link"
 }
 
 # The options that a tree was configured with, as configure quotes them.
@@ -17,7 +29,6 @@ configured_options() {
 # need_compilers TREE [CONFIGURE_OPTION...] [-- PACKAGE...]
 # Installs what a build needs, and the packages given, in one go.
 need_compilers() {
-    check_root
     local tree=$1 options='' packages=("${build_packages[@]}")
     shift
     while (($# > 0)) && [[ $1 != -- ]]; do
@@ -84,5 +95,5 @@ configure_tree() (
 
 # make_in TREE ARGUMENT...
 make_in() {
-    make --no-print-directory --directory="$1" --jobs="$(nproc)" LIBTOOLFLAGS=--silent "${@:2}"
+    (cd "$1" && make --no-print-directory --jobs="$(nproc)" LIBTOOLFLAGS=--silent "${@:2}")
 }

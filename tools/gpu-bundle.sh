@@ -12,6 +12,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$root/tools/packages.sh"
 # shellcheck source=tools/build.sh
 source "$root/tools/build.sh"
+root=$(plain_root "$root")
 
 tree=$root/build/gpu-bundle-tree # a build of its own, since its flags differ
 draft=$tree/bundle
