@@ -62,7 +62,8 @@ static const char *const any_unsigned[] = {
     "(unsigned)((int)$U / (int)($U % 1000 + 1))", "(unsigned)(w / ($U + 1ull))", "mine[$U % 6]",
     "given.table[$U % 8]", "in[$U % INPUTS]", "in[$X & (INPUTS - 1)]", "in[(unsigned char)$X]",
     "word_at(in, $X)", "word_at(in, $X)", "word_at(in, $X + (INPUTS - 50))", "signed_at(in, $I)",
-    "byte_at(in, $X)", "long_at(in, $X)", "quotient($U, $U % 3)", "mix($U, $U).a", NULL};
+    "byte_at(in, $X)", "long_at(in, $X)", "quotient($U, $U % 3)", "gpushim_brev($U)",
+    "(unsigned)gpushim_clz($U)", "gpushim_mulhi($U, $U)", "gpushim_lane()", "mix($U, $U).a", NULL};
 static const char *const conditions[] = {
     "(tx < #)", "(tx < 32)", "(tx >= 16)", "(gx <= 63)", "(rank == #)", "(u0 & 1)", "(u1 % 3 == 0)", "(u2 < u1)", "",
     "($U % 4 != 0)", "($U % 7 == 0)", "($X < $B % 128)", "($I < $I)", "($I > 15)", "($W % 2)", "($B % 2)",
@@ -80,7 +81,8 @@ static const char *const simple[] = {
     "u1 += gpushim_atomic_exch(&out->words[12 * PLANE + me], $U);",
     "u2 += (unsigned)gpushim_atomic_inc(&out->longs[me], $U);", NULL};
 static const char *const with_barriers[] = {
-    "gpushim_sync_threads();", "k = k * 5 + $B;",
+    "gpushim_sync_threads();", "k = k * 5 + $B;", "k += (unsigned)gpushim_sync_threads_count($C);",
+    "u0 += (unsigned)(gpushim_sync_threads_and($C) != 0);",
     "common[rank] = $U; gpushim_sync_threads(); u0 += common[$X % threads]; gpushim_sync_threads();",
     "gpushim_sync_threads(); x = $X; if (x < threads) u1 += common[x]; gpushim_sync_threads();",
     "gpushim_sync_threads(); gpushim_atomic_add(&common[$U % threads], $U); gpushim_sync_threads(); u2 += common[rank]; gpushim_sync_threads();",
@@ -88,6 +90,10 @@ static const char *const with_barriers[] = {
 /* `m` has the lanes that take part. A value is used only if it came from one of them. */
 static const char *const with_warps[] = {
     "u0 += gpushim_ballot(M, $C);", "u1 += (unsigned)gpushim_any(M, $C);", "u2 += (unsigned)gpushim_all(M, $C);",
+    "u0 += gpushim_match_any(M, $U % 5);", "u1 += gpushim_match_all(M, (unsigned long long)$W);",
+    "u2 += gpushim_reduce_add(M, $U);", "u0 += (unsigned)gpushim_reduce_min(M, $I);",
+    "s = gpushim_match_any(M, $U % 3); u1 += gpushim_reduce_max(s, $U);",
+    "s = $U % 8; v = gpushim_shfl(M, $U, (int)s, 8); if (m >> (lane / 8 * 8 + s) & 1) u2 += v;",
     "s = $U; v = gpushim_shfl(M, $U, (int)(s % 64)); if (m >> s % 32 & 1) u0 += v;",
     "s = $B; v = gpushim_shfl(M, $U, (int)(s % 32)); if (m >> s % 32 & 1) u1 += v;",
     "s = #; v = gpushim_shfl_down(M, $U, s); if (lane + s % 32 > 31 || m >> (lane + s % 32) & 1) u2 += v;",
