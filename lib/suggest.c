@@ -11,8 +11,15 @@ static size_t shared_for(const gpushim_config *config, size_t per_thread, unsign
     return overflows ? SIZE_MAX : bytes;
 }
 
+static unsigned next_smaller(unsigned threads, bool whole_warps_only)
+{
+    unsigned warps = (threads - 1) / GPUSHIM__WARP_SIZE;
+    return warps > 0 || whole_warps_only ? warps * GPUSHIM__WARP_SIZE : threads - 1;
+}
+
 /* Set the config's block to the one that keeps most threads resident, and of those the largest, as
- * CUDA does. The candidates are the largest that the kernel allows, and the whole warps below. */
+ * CUDA does. The candidates are the largest that the kernel allows, and the whole warps below. Only
+ * if none of those fits is it part of a warp. */
 static gpushim_status choose_block(struct gpushim__request *request, size_t per_thread)
 {
     struct gpushim__device *device = request->device;
@@ -26,8 +33,7 @@ static gpushim_status choose_block(struct gpushim__request *request, size_t per_
     unsigned most = occupancy.most_threads, bound = trial.kernel->max_threads;
     if (bound && bound < most)
         most = bound;
-    for (unsigned threads = most; threads > 0;
-         threads = (threads - 1) / GPUSHIM__WARP_SIZE * GPUSHIM__WARP_SIZE) {
+    for (unsigned threads = most; threads > 0; threads = next_smaller(threads, most_resident > 0)) {
         trial.block.x = threads;
         trial.shared_bytes = shared_for(&request->config, per_thread, threads);
         if (trial.shared_bytes > trial.shared_limit ||
@@ -42,11 +48,10 @@ static gpushim_status choose_block(struct gpushim__request *request, size_t per_
         }
     }
     if (most_resident == 0)
-        return gpushim__refuse(
-            request,
-            "not even one warp fits: its %u threads need %zu bytes of static and "
-            "%zu of dynamic shared memory, but the shared_limit is %zu",
-            trial.block.x, static_bytes, trial.shared_bytes, trial.shared_limit);
+        return gpushim__refuse(request,
+                               "not even one thread fits: it needs %zu bytes of static and "
+                               "%zu of dynamic shared memory, but the shared_limit is %zu",
+                               static_bytes, trial.shared_bytes, trial.shared_limit);
     request->config.block[1] = request->config.block[2] = 1;
     return GPUSHIM_OK;
 }
