@@ -4,6 +4,7 @@
  * At most `limit` threads run at once, callers included, except that a task with nobody on it may
  * always be taken: no stream stands still for another just because a caller is helping that one.
  * A queue whose first task is held takes no thread at all.
+ * Callbacks may block, so they run one at a time, and the pool may have one worker more for them.
  *
  * No wake-up is lost. Whoever changes the queues calls offer() before giving up the lock. If work
  * is wanted, that sees to it that there is a scout: a worker that is awake, or being woken, and
@@ -33,6 +34,7 @@ struct gpushim__pool {
     TAILQ_HEAD(, gpushim__queue) busy; /* the queues that are not empty */
     uint64_t submitted;
     unsigned running;
+    bool in_callback; /* one of those is on a `workers_only` task */
 
     struct gpushim__runner **spare; /* with room for every runner made */
     unsigned spare_count, runner_count;
@@ -71,7 +73,7 @@ static bool may_spin(const struct gpushim__pool *pool)
 
 static bool wants_help(const struct gpushim__pool *pool, struct gpushim__task *task)
 {
-    if (task->held)
+    if (task->held || (task->workers_only && pool->in_callback))
         return false;
     return task->helpers == 0 ||
            (pool->running < pool->limit && task->helpers < task->items.count && !task->spent &&
@@ -119,11 +121,11 @@ static void offer(struct gpushim__pool *pool)
     if (pool->asleep > 0) {
         pool->scouted = pool->wake_one = true;
         pthread_cond_signal(&pool->work_wanted);
-    } else if (pool->worker_count < pool->limit) {
+    } else if (pool->worker_count < pool->limit + pool->in_callback) {
         int error = start_worker(pool);
         if (error) {
             gpushim__log(GPUSHIM_LOG_WARN, "going on with %u workers of %u: %s", pool->worker_count,
-                         pool->limit, strerror(error));
+                         pool->limit + pool->in_callback, strerror(error));
             pool->limit = pool->worker_count;
         }
     }
@@ -170,6 +172,7 @@ static void help(struct gpushim__pool *pool, struct gpushim__queue *queue)
     struct gpushim__runner *runner = task->unskippable ? NULL : borrow_runner(pool);
     task->helpers++;
     pool->running++;
+    pool->in_callback |= task->workers_only;
     offer(pool);
     pthread_mutex_unlock(&pool->lock);
 
@@ -184,6 +187,7 @@ static void help(struct gpushim__pool *pool, struct gpushim__queue *queue)
     if (runner)
         pool->spare[pool->spare_count++] = runner;
     pool->running--;
+    pool->in_callback &= !task->workers_only;
     task->spent = true;
     if (--task->helpers == 0)
         finish_first(pool, queue);
@@ -353,7 +357,7 @@ struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
     unsigned cpus = gpushim__usable_cpus(), limit = gpushim__pool_size(&device->settings);
     void *memory;
     if (posix_memalign(&memory, _Alignof(struct gpushim__pool),
-                       sizeof(struct gpushim__pool) + limit * sizeof(pthread_t))) {
+                       sizeof(struct gpushim__pool) + (limit + 1) * sizeof(pthread_t))) {
         gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
         return NULL;
     }

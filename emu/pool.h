@@ -11,7 +11,7 @@ struct gpushim__task {
     struct gpushim__items items; /* at least one; the pool sets `takers` */
     bool held;         /* it and its queue stand still, on no thread, until gpushim__pool_release */
     bool unskippable;  /* it runs even on a poisoned device, and gets no runner */
-    bool workers_only; /* a caller that waits leaves it alone */
+    bool workers_only; /* a callback: a caller that waits leaves it alone */
 
     /* The rest is the pool's. */
     STAILQ_ENTRY(gpushim__task) link;
@@ -27,7 +27,7 @@ struct gpushim__queue {
     TAILQ_ENTRY(gpushim__queue) link;
 };
 
-/* The most workers that a pool made now would have. */
+/* The most workers that a pool made now would have, not counting one for callbacks. */
 unsigned gpushim__pool_size(const struct gpushim__settings *settings);
 
 /* Returns NULL after gpushim__fail. */
