@@ -8,6 +8,7 @@
 #define ALL_LANES 0xffffffffu
 
 GPUSHIM_KERNEL_DECLARE(count_threads, (unsigned *, count));
+GPUSHIM_KERNEL_DECLARE(trap_if, (int, guilty));
 
 /* Each thread's state becomes stirred(), so the result of several launches shows their order. */
 GPUSHIM_KERNEL_DECLARE(stir, (unsigned *, states), (unsigned, input), (unsigned, turns));
@@ -94,6 +95,7 @@ void add_load_tests(TCase *tcase);
 void add_grid_tests(TCase *tcase);
 void add_report_tests(TCase *tcase);
 void add_event_tests(TCase *tcase);
+void add_row_tests(TCase *tcase);
 void add_device_tests(TCase *tcase);
 void add_launch_tests(TCase *tcase);
 void add_constant_tests(TCase *tcase);

@@ -24,6 +24,7 @@ conformance_sources = \
     tests/conformance/ranks.c \
     tests/conformance/refusals.c \
     tests/conformance/reports.c \
+    tests/conformance/rows.c \
     tests/conformance/shapes.c \
     tests/conformance/shared.c \
     tests/conformance/streams.c \

@@ -1,5 +1,5 @@
 /* Streams are ordered, asynchronous and independent. No test here reads a clock: a stream is held
- * up by a kernel that waits at a gate, and a call that wrongly waits for it never returns. */
+ * up by a kernel at a gate or by a callback, and a call that wrongly waits for it never returns. */
 #include "conformance.h"
 
 GPUSHIM_KERNEL(stir, (unsigned *, states), (unsigned, input), (unsigned, turns))
@@ -257,6 +257,95 @@ START_TEST(two_devices_live_side_by_side)
 }
 END_TEST
 
+/* ---- Events and callbacks, where a stream is held or nobody waits ---------------------------- */
+
+START_TEST(queries_say_not_yet_and_do_not_wait)
+{
+    gpushim_stream *waiting = new_stream(), *idle = new_stream();
+    gpushim_event *before = new_event(), *behind = new_event(), *onward = new_event();
+    TRY(gpushim_event_record(before, stream));
+    hold(stream);
+    TRY(gpushim_event_record(behind, stream));
+    TRY(gpushim_stream_wait(waiting, behind));
+    TRY(gpushim_event_record(onward, waiting));
+
+    TRY(gpushim_event_sync(before)); /* which does not wait for the rest of its stream */
+    ck_assert(event_is_done(before) && stream_is_done(idle));
+    ck_assert(!event_is_done(behind) && !stream_is_done(stream));
+    ck_assert(!event_is_done(onward) && !stream_is_done(waiting));
+    ck_assert_int_eq(gpushim_last_status(), GPUSHIM_OK);
+    release();
+    TRY(gpushim_sync(waiting));
+    ck_assert(event_is_done(behind) && event_is_done(onward) && stream_is_done(waiting));
+}
+END_TEST
+
+START_TEST(a_queued_wait_stays_when_its_event_is_moved_or_destroyed)
+{
+    gpushim_stream *waiting = new_stream(), *idle = new_stream();
+    gpushim_event *event = new_event();
+    unsigned *state = pinned(sizeof *state);
+    RUN(stir, BLOCKS(1, 1), state, 0, 0);
+
+    hold(stream);
+    TRY(gpushim_launch(stir, stream, BLOCKS(1, 1), state, 1, 1));
+    TRY(gpushim_event_record(event, stream));
+    TRY(gpushim_stream_wait(waiting, event));
+    TRY(gpushim_launch(stir, waiting, BLOCKS(1, 1), state, 2, 1));
+    if (_i) {
+        TRY(gpushim_event_destroy(event));
+    } else {
+        TRY(gpushim_event_record(event, idle));
+        TRY(gpushim_event_sync(event));
+    }
+    ck_assert(!stream_is_done(waiting));
+    release();
+    TRY(gpushim_sync(waiting));
+    ck_assert_uint_eq(*state, mix(mix(0, 1), 2));
+}
+END_TEST
+
+START_TEST(a_wait_is_not_for_a_later_recording)
+{
+    gpushim_stream *waiting = new_stream();
+    gpushim_event *event = new_event();
+    if (_i)
+        TRY(gpushim_event_record(event, stream));
+    hold(stream);
+    TRY(gpushim_stream_wait(waiting, event));
+    TRY(gpushim_event_record(event, stream));
+    TRY(gpushim_sync(waiting));
+    ck_assert(!event_is_done(event));
+    release();
+}
+END_TEST
+
+struct caller {
+    pthread_t thread;
+    bool called;
+};
+
+static void note_caller(void *user, gpushim_status status)
+{
+    struct caller *caller = user;
+    caller->thread = pthread_self();
+    __atomic_store_n(&caller->called, status == GPUSHIM_OK, __ATOMIC_RELEASE);
+}
+
+START_TEST(a_callback_runs_on_another_thread_whether_or_not_this_one_waits)
+{
+    for (unsigned turn = 0; turn < 50; turn++) {
+        struct caller caller = {0};
+        TRY(gpushim_stream_callback(stream, note_caller, &caller));
+        if (_i)
+            TRY(gpushim_sync(stream));
+        while (!__atomic_load_n(&caller.called, __ATOMIC_ACQUIRE))
+            sched_yield();
+        ck_assert(!pthread_equal(caller.thread, pthread_self()));
+    }
+}
+END_TEST
+
 void add_stream_tests(TCase *tcase)
 {
     tcase_add_loop_test(tcase, work_runs_in_the_order_it_was_queued, 0, 2);
@@ -267,6 +356,11 @@ void add_stream_tests(TCase *tcase)
     tcase_add_loop_test(tcase, host_threads_may_have_a_stream_each_or_share_one, 0, 2);
     tcase_add_test(tcase, many_streams_may_be_busy_at_once);
     tcase_add_test(tcase, two_devices_live_side_by_side);
+    tcase_add_test(tcase, queries_say_not_yet_and_do_not_wait);
+    tcase_add_loop_test(tcase, a_queued_wait_stays_when_its_event_is_moved_or_destroyed, 0, 2);
+    tcase_add_loop_test(tcase, a_wait_is_not_for_a_later_recording, 0, 2);
+    tcase_add_loop_test(tcase, a_callback_runs_on_another_thread_whether_or_not_this_one_waits, 0,
+                        2);
     if (mode.warp_code_only) /* the gate waits through memory, so it has no warp code */
         return;
     tcase_add_test(tcase, calls_return_before_their_work_is_done);

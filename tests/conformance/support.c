@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <ctype.h>
+#include <semaphore.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +45,51 @@ gpushim_stream *new_stream(void)
     gpushim_stream *created = gpushim_stream_create(device);
     TRY(made(created));
     return created;
+}
+
+gpushim_event *new_event(void)
+{
+    gpushim_event *created = gpushim_event_create(device);
+    TRY(made(created));
+    return created;
+}
+
+bool stream_is_done(gpushim_stream *which)
+{
+    bool done = false;
+    TRY(gpushim_stream_query(which, &done));
+    return done;
+}
+
+bool event_is_done(gpushim_event *which)
+{
+    bool done = false;
+    TRY(gpushim_event_query(which, &done));
+    return done;
+}
+
+static sem_t releases;
+
+__attribute__((constructor)) static void prepare_releases(void)
+{
+    sem_init(&releases, 0, 0);
+}
+
+static void wait_for_release(void *user, gpushim_status status)
+{
+    (void)user, (void)status;
+    while (sem_wait(&releases) != 0) {
+    }
+}
+
+void hold(gpushim_stream *which)
+{
+    TRY(gpushim_stream_callback(which, wait_for_release, NULL));
+}
+
+void release(void)
+{
+    sem_post(&releases);
 }
 
 static void ignore(void *user, gpushim_log_level level, const char *message)

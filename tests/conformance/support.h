@@ -24,6 +24,15 @@ void open_device(void);
 void close_device(void); /* unless the test has closed it and set `device` to NULL */
 
 gpushim_stream *new_stream(void);
+gpushim_event *new_event(void);
+bool stream_is_done(gpushim_stream *which);
+bool event_is_done(gpushim_event *which);
+
+/* Stop a stream at its present end, with a callback, until release(). CUDA may run callbacks one
+ * at a time, and may wait for them when it allocates or first loads a kernel. So on a GPU only one
+ * stream is held at once, and a test does both of those first. */
+void hold(gpushim_stream *which);
+void release(void);
 
 /* For faults that are meant, and would only alarm a reader of the log. */
 void silence_log(void);
