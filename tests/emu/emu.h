@@ -9,6 +9,9 @@
 
 GPUSHIM_KERNEL_DECLARE(count_threads, (unsigned *, count));
 
+/* For gpushim_call_as: adds 1 to the unsigned at `user`. */
+void count_call(void *user);
+
 /* Collect the log from now on. Each message is a line that starts with its level's digit. */
 void collect_log(void);
 const char *collected_log(void);
@@ -19,5 +22,7 @@ void add_abi_tests(TCase *tcase);
 void add_limit_tests(TCase *tcase);
 void add_pool_tests(TCase *tcase);
 void add_process_tests(TCase *tcase);
+void add_wait_tests(TCase *tcase);
+void add_call_as_tests(TCase *tcase);
 
 #endif

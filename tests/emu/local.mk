@@ -1,11 +1,13 @@
 emu_test_sources = \
     tests/emu/abi.c \
+    tests/emu/call_as.c \
     tests/emu/limits.c \
     tests/emu/log.c \
     tests/emu/main.c \
     tests/emu/pool.c \
     tests/emu/process.c \
-    tests/emu/settings.c
+    tests/emu/settings.c \
+    tests/emu/waits.c
 emu_test_objects = $(emu_test_sources:.c=.cc.o)
 emu_test_scripts = tests/emu/aarch64.sh tests/emu/gdb.sh
 
@@ -14,7 +16,12 @@ EXTRA_DIST += $(emu_test_sources) $(emu_test_scripts) \
 CLEANFILES += tests/emu/emu tests/emu/plugin.so $(emu_test_objects)
 TESTS += $(emu_test_scripts)
 if HAVE_CHECK
-TESTS += tests/emu/emu
+TESTS += tests/emu/emu tests/emu/cpus
+
+check_PROGRAMS += tests/emu/cpus
+tests_emu_cpus_SOURCES = tests/emu/cpus.c tests/conformance/support.c
+tests_emu_cpus_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+tests_emu_cpus_LDADD = lib/libcore.la $(CHECK_LIBS)
 endif
 
 $(emu_test_objects): %.cc.o: %.c tests/emu/emu.h tests/conformance/support.h stage.stamp

@@ -20,5 +20,7 @@ int main(void)
     add_limit_tests(add_case(suite, "limits"));
     add_pool_tests(add_case(suite, "pool"));
     add_process_tests(add_case(suite, "process"));
+    add_wait_tests(add_case(suite, "waits"));
+    add_call_as_tests(add_case(suite, "call_as"));
     return run_suite(suite) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -123,8 +123,10 @@ START_TEST(a_plugin_may_be_unloaded_with_its_kernels_in_flight)
         for (int i = 0; i < 4; i++)
             TRY(count_slowly(stream, BLOCKS(5, 32), &counts[0]));
         TRY(gpushim_launch(count_threads, stream, BLOCKS(5, 32), &counts[1]));
+        REFUSED(made(gpushim_find_kernel("count_threads")), "'count_threads'");
         ck_assert_int_eq(dlclose(plugin), 0);
         ck_assert_ptr_null(dlopen(path, RTLD_NOW | RTLD_NOLOAD));
+        ck_assert_ptr_eq(gpushim_find_kernel("count_threads"), gpushim_kernel_of(count_threads));
 
         TRY(gpushim_sync(stream));
         ck_assert_uint_eq(counts[0], 4 * 5 * 32 * 1000);

@@ -70,6 +70,9 @@ static const struct {
     {"GPUSHIM_THREADS", "4294967298", "'4294967298'", "1 to 1024"},
     {"GPUSHIM_THREADS", "18446744073709551618", "'18446744073709551618'", "1 to 1024"},
     {"GPUSHIM_SEED", "random", "'random'", "whole number"},
+    {"GPUSHIM_EMU_DEVICES", "0", "'0'", "1 to 64"},
+    {"GPUSHIM_EMU_DEVICES", "65", "'65'", "1 to 64"},
+    {"GPUSHIM_EMU_DEVICES", "0,1", "'0,1'", "1 to 64"},
 };
 
 START_TEST(an_unknown_value_fails_the_open_with_the_choices)
@@ -79,6 +82,33 @@ START_TEST(an_unknown_value_fails_the_open_with_the_choices)
     unsetenv(bad[_i].name);
     open_device();
     close_device();
+}
+END_TEST
+
+static const struct {
+    const char *value;
+    int count;
+} device_counts[] = {{"", 1}, {"1", 1}, {" 2\r", 2}, {"64", 64}};
+
+START_TEST(gpushim_emu_devices_says_how_many_are_listed_and_open)
+{
+    size_t listed = 0;
+    int count = device_counts[_i].count;
+    setenv("GPUSHIM_EMU_DEVICES", device_counts[_i].value, 1);
+    TRY(gpushim_list_devices("emu", NULL, 0, &listed));
+    ck_assert_int_eq((int)listed, count);
+    FAILS(made(gpushim_open(&(gpushim_options){.index = count})), GPUSHIM_ERR_UNAVAILABLE,
+          decimal(listed));
+    device = gpushim_open(&(gpushim_options){.index = count - 1});
+    TRY(made(device));
+    close_device();
+}
+END_TEST
+
+START_TEST(a_list_refuses_the_settings_that_an_open_would)
+{
+    setenv("GPUSHIM_EMU_DEVICES", "many", 1);
+    REFUSED(gpushim_list_devices("emu", NULL, 0, &(size_t){0}), "GPUSHIM_EMU_DEVICES", "'many'");
 }
 END_TEST
 
@@ -149,6 +179,9 @@ void add_settings_tests(TCase *tcase)
 {
     tcase_add_loop_test(tcase, values_ignore_case_and_spaces_and_empty_means_unset, 0, COUNT(good));
     tcase_add_loop_test(tcase, an_unknown_value_fails_the_open_with_the_choices, 0, COUNT(bad));
+    tcase_add_loop_test(tcase, gpushim_emu_devices_says_how_many_are_listed_and_open, 0,
+                        COUNT(device_counts));
+    tcase_add_test(tcase, a_list_refuses_the_settings_that_an_open_would);
     tcase_add_test(tcase, the_choices_follow_a_value_of_any_length);
     tcase_add_loop_test(tcase, options_win_over_the_environment, 0, 2);
     tcase_add_test(tcase, blank_options_leave_it_to_the_environment);
