@@ -117,7 +117,9 @@ gpushim_status gpushim__enqueue(struct gpushim__kernel *kernel, gpushim_stream *
                                 const gpushim_config *config, size_t config_size,
                                 const void *const *args)
 {
-    struct gpushim__request request = {.call = "gpushim_launch", .launch.args = args};
+    struct gpushim__request request; /* not cleared whole, which would show in a launch's cost */
+    request.call = "gpushim_launch";
+    request.launch = (struct gpushim__launch){.args = args};
     struct gpushim__stream *stream = gpushim__use_stream(handle, request.call);
     if (!stream ||
         gpushim__use_kernel(&request.launch, (gpushim_kernel *)kernel, request.call) != GPUSHIM_OK)

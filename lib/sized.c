@@ -5,7 +5,8 @@
 
 static void resize(void *to, size_t to_size, const void *from, size_t from_size)
 {
-    memset(to, 0, to_size);
+    if (from_size < to_size)
+        memset(to, 0, to_size);
     memcpy(to, from, from_size < to_size ? from_size : to_size);
 }
 
