@@ -12,14 +12,7 @@ EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
 CLEAN_DIRS =
-EXTRA_DIST = LICENSE README.md \
-    docs/api.md \
-    docs/architecture.md \
-    docs/engines.md \
-    docs/gpu.md \
-    docs/gpushim-cc.md \
-    docs/performance.md \
-    docs/testing.md
+EXTRA_DIST = LICENSE README.md docs
 core_sources =
 
 include include/local.mk
