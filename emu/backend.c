@@ -37,7 +37,8 @@ static gpushim_status emu_open(struct gpushim__device *device)
 {
     gpushim_status status = gpushim__check_index(device, device->settings.emu_devices);
     if (status != GPUSHIM_OK)
-        return gpushim__fail(status, "%s, by GPUSHIM_EMU_DEVICES", gpushim_error_message());
+        return gpushim__fail(status, "%s (GPUSHIM_EMU_DEVICES sets how many)",
+                             gpushim_error_message());
 
     /* Settled now, so that the device is described as it is, whatever becomes of the affinity. */
     device->settings.workers = gpushim__pool_size(&device->settings);

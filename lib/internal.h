@@ -51,7 +51,7 @@ gpushim_status gpushim__use_kernel(struct gpushim__launch *launch, gpushim_kerne
 void gpushim__unload_modules(struct gpushim__device *device);
 
 /* registry.c */
-gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id);
+gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id, const char *call);
 bool gpushim__find_kernel_without_gpu_code(char *name, size_t size);
 
 /* While this is on, kernels that this thread registers are a module's: they have no say in the

@@ -10,7 +10,7 @@ static const struct gpushim__kernel *descriptor(gpushim_kernel *handle, size_t *
         gpushim__refuse_null(call, "kernel");
         return NULL;
     }
-    return gpushim__kernel_id(kernel, id) == GPUSHIM_OK ? kernel : NULL;
+    return gpushim__kernel_id(kernel, id, call) == GPUSHIM_OK ? kernel : NULL;
 }
 
 gpushim_status gpushim__use_kernel(struct gpushim__launch *launch, gpushim_kernel *handle,

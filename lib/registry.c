@@ -83,17 +83,17 @@ void gpushim__unregister(struct gpushim__kernel *kernel)
     pthread_mutex_unlock(&lock);
 }
 
-gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id)
+gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id, const char *call)
 {
     if (!understood(kernel))
         return gpushim__fail(GPUSHIM_ERR_NO_CODE,
-                             "gpushim_launch: the kernel was built for version %u of the kernel "
+                             "%s: the kernel was built for version %u of the kernel "
                              "ABI, but this libgpushim knows up to version %d",
-                             kernel->abi, GPUSHIM__ABI);
+                             call, kernel->abi, GPUSHIM__ABI);
     if (!record_of(kernel))
         gpushim__register(kernel);
     if (!record_of(kernel))
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_launch: out of host memory");
+        return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", call);
     *id = record_of(kernel) - 1;
     return GPUSHIM_OK;
 }
