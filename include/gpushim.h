@@ -66,7 +66,7 @@ typedef struct gpushim_options {
 } gpushim_options;
 
 /* gpushim_device *gpushim_open(const gpushim_options *options)
- * Open a device. `options` may be NULL. The GPUSHIM_* variables are read here, and only here.
+ * Open a device. `options` may be NULL. The GPUSHIM_* variables are read here, and hold for it.
  * Fails with GPUSHIM_ERR_INVALID (a mistyped setting), GPUSHIM_ERR_UNAVAILABLE,
  * GPUSHIM_ERR_NOMEM or GPUSHIM_ERR_DRIVER. */
 #define gpushim_open(...) gpushim_open_sized(__VA_ARGS__, sizeof(gpushim_options))
