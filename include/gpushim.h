@@ -83,11 +83,11 @@ typedef struct gpushim_device_info {
     const char *backend; /* with `index`, what gpushim_options needs to open it */
     int index;
     char name[256];
-    size_t memory_bytes;
     unsigned multiprocessors;              /* on the emulator, its workers */
     unsigned compute_major, compute_minor; /* 0 on the emulator */
     unsigned warp_size;
     unsigned max_block_threads;
+    size_t memory_bytes;
     size_t max_block[3], max_grid[3];
     size_t shared_bytes;     /* that a block may have without asking */
     size_t max_shared_bytes; /* the most that gpushim_config.shared_limit may be */
