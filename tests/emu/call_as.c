@@ -104,7 +104,7 @@ static void meet(void *user)
     out[2] = gpushim_ballot(ALL_LANES, true);
     out[3] = gpushim_shfl(ALL_LANES, 77u, LANE);
     out[4] = gpushim_shfl_up(ALL_LANES, 78u, LANE + 1);
-    out[5] = gpushim_reduce_add(ALL_LANES, 79u);
+    out[5] = gpushim_reduce_add(ALL_LANES, out[4] + 1);
     out[6] = gpushim_match_any(ALL_LANES, 0);
 }
 
