@@ -5,7 +5,7 @@ TIDY_CPPFLAGS = $(CHECK_CFLAGS) -DBUILD_FLAGS='""'
 tidy_lists = $(filter %_SOURCES,$(.VARIABLES))
 tidy_flags = $(foreach list,$(tidy_lists),$(if $(filter $*,$($(list))),$($(list:SOURCES=CPPFLAGS))))
 
-tidy/%: $(srcdir)/% config.h compiler/driver/configured.h
+tidy/%: $(srcdir)/% config.h compiler/driver/configured.h lib/layout.h
 	@echo '  TIDY     $*'
 	$(AM_V_at)clang-tidy-19 --quiet $< -- -std=c11 -fno-caret-diagnostics $(DEFS) \
 	    $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_flags) $(TIDY_CPPFLAGS)

@@ -6,26 +6,13 @@
 
 #include "temporary.h"
 
+#include <c_keywords.h>
+
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* C's keywords in C++. alignas would not do: it may not follow `static`, as _Alignas may. */
-static const char keywords[] =
-    "template <class Type> __host__ __device__ constexpr unsigned long gpushim__alignas()\n"
-    "{ return alignof(Type); }\n"
-    "template <unsigned long bytes> __host__ __device__ constexpr unsigned long "
-    "gpushim__alignas()\n"
-    "{ return bytes ? bytes : 1; }\n"
-    "#define _Alignas(...) __attribute__((aligned((gpushim__alignas<__VA_ARGS__>()))))\n"
-    "#define _Alignof __alignof__\n"
-    "#define _Bool bool\n"
-    "#define _Noreturn __attribute__((noreturn))\n"
-    "#define _Static_assert static_assert\n"
-    "#define _Thread_local __thread\n"
-    "#define restrict __restrict__\n";
 
 static void write_macro(FILE *file, const struct argument *option)
 {
@@ -42,7 +29,7 @@ static const char *write_preamble(const struct options *options)
 {
     const char *path = temporary(DEVICE_PREAMBLE);
     FILE *file = create_file(path);
-    fprintf(file, "#line 1 \"<command-line>\"\n%s", keywords);
+    fprintf(file, "#line 1 \"<command-line>\"\n%s", GPUSHIM__C_KEYWORDS);
 
     const struct argument *packing = last_option(options, "-fpack-struct* -fno-pack-struct");
     if (packing && after(packing->name, "-fpack")) {

@@ -1,0 +1,110 @@
+/* The emulator's modules are shared objects. Each is loaded from a copy in memory, so two of one
+ * source share nothing, and it does not matter which file systems forbid execution. */
+#include "compile.h"
+
+#include "lib/internal.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct library {
+    void *handle;
+    int file; /* stays open, so that its path stays ours and a debugger can read it */
+};
+
+enum { PATH_BYTES = 64 };
+
+/* Gives a path to `*file`, or false with errno. dlopen would answer a path that it has seen with
+ * the object that had it then, if that is still loaded, so `*file` may have to change its number.
+ */
+static bool find_fresh_path(int *file, char path[PATH_BYTES])
+{
+    char process[24] = ""; /* to a debugger, "self" would be the debugger */
+    if (readlink("/proc/self", process, sizeof process - 1) < 0)
+        return false;
+    for (;;) {
+        snprintf(path, PATH_BYTES, "/proc/%s/fd/%d", process, *file);
+        void *earlier = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+        if (!earlier)
+            return true;
+        dlclose(earlier);
+        int higher = fcntl(*file, F_DUPFD_CLOEXEC, *file + 1);
+        if (higher < 0)
+            return false;
+        close(*file);
+        *file = higher;
+    }
+}
+
+static void *open_library(struct gpushim__device *device, struct gpushim__bytes code)
+{
+    (void)device;
+    struct library *library = malloc(sizeof *library);
+    if (!library) {
+        gpushim__out_of_memory();
+        return NULL;
+    }
+    char path[PATH_BYTES];
+    library->file = memfd_create("gpushim-module", MFD_CLOEXEC);
+    if (library->file < 0 || !gpushim__write_all(library->file, code.data, code.size) ||
+        !find_fresh_path(&library->file, path)) {
+        gpushim__fail(errno == ENOENT ? GPUSHIM_ERR_UNAVAILABLE : GPUSHIM_ERR_NOMEM,
+                      "cannot keep the module as a file under /proc/self/fd: %s", strerror(errno));
+        goto close_file;
+    }
+
+    gpushim__hide_kernels(true);
+    library->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    gpushim__hide_kernels(false);
+    if (library->handle)
+        return library;
+    gpushim__fail(GPUSHIM_ERR_COMPILE, "the module does not load: %s", dlerror());
+
+close_file:
+    if (library->file >= 0)
+        close(library->file);
+    free(library);
+    return NULL;
+}
+
+static gpushim_status find_kernel(void *state, const char *name, struct gpushim__kernel **kernel)
+{
+    const struct library *library = state;
+    char *symbol;
+    if (asprintf(&symbol, "gpushim__handle_%s", name) < 0)
+        return gpushim__out_of_memory();
+    void *address = dlsym(library->handle, symbol);
+    free(symbol);
+
+    if (address) {
+        gpushim_kernel *(*handle_of)(void);
+        memcpy(&handle_of, &address, sizeof address);
+        *kernel = (struct gpushim__kernel *)handle_of();
+    } else if (strncmp(name, GPUSHIM__ENTRY_PREFIX, strlen(GPUSHIM__ENTRY_PREFIX)) == 0) {
+        return find_kernel(state, name + strlen(GPUSHIM__ENTRY_PREFIX), kernel);
+    }
+    return GPUSHIM_OK;
+}
+
+/* Each kernel's destructor waits for its launches on every device. */
+static void close_library(void *state)
+{
+    struct library *library = state;
+    dlclose(library->handle);
+    close(library->file);
+    free(library);
+}
+
+const struct gpushim__loader gpushim__emu_loader = {
+    .identify = gpushim__emu_identify,
+    .compile = gpushim__emu_compile,
+    .open = open_library,
+    .find = find_kernel,
+    .close = close_library,
+};

@@ -1,0 +1,111 @@
+/* layout.h names our headers, and has the ways from the library's folder to the others. Only
+ * those are used, so an installed tree can be moved. */
+#include "installation.h"
+
+#include "config.h"
+
+#include "file.h"
+#include "lib/layout.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char library_name[] = "libgpushim.so";
+
+static gpushim_status find_library(char path[PATH_MAX])
+{
+    Dl_info info;
+    struct link_map *map = NULL;
+    if (!dladdr1(library_name, &info, (void **)&map, RTLD_DL_LINKMAP) ||
+        strncmp(basename(map->l_name), library_name, strlen(library_name)) != 0)
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
+                             "libgpushim is linked statically, but compiling at run time needs the "
+                             "shared library");
+
+    /* The name may be relative to a folder that the program has left. The origin never is. */
+    char origin[PATH_MAX], link[2 * PATH_MAX];
+    if (dlinfo(map, RTLD_DI_ORIGIN, origin) != 0)
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "cannot find libgpushim: %s", dlerror());
+    snprintf(link, sizeof link, "%s/%s", origin, basename(map->l_name));
+    if (!realpath(link, path))
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "cannot find '%s': %s", link,
+                             strerror(errno));
+    return GPUSHIM_OK;
+}
+
+/* `file` where configure put it, else where `make install` does when given the usual folders. */
+static gpushim_status find(const char *configured, const char *usual, const char *file,
+                           char path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    gpushim_status status = find_library(folder);
+    if (status != GPUSHIM_OK)
+        return status;
+    *basename(folder) = '\0';
+
+    const char *ways[] = {configured, usual};
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
+        if (snprintf(path, PATH_MAX, "%s%s/%s", folder, ways[i], file) < PATH_MAX &&
+            access(path, F_OK) == 0)
+            return GPUSHIM_OK;
+    return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
+                         "there is no %s in '%s%s'; install it beside the library, and move an "
+                         "installation only as a whole",
+                         file, folder, configured);
+}
+
+gpushim_status gpushim__find_compiler(char path[PATH_MAX])
+{
+    return find(WAY_TO_BINDIR, "../bin", "gpushim-cc", path);
+}
+
+gpushim_status gpushim__find_headers(char folder[PATH_MAX])
+{
+    gpushim_status status = find(WAY_TO_INCLUDEDIR, "../include", "gpushim.h", folder);
+    if (status == GPUSHIM_OK)
+        basename(folder)[-1] = '\0';
+    return status;
+}
+
+void gpushim__identify_file(struct gpushim__sha256 *key, const char *path)
+{
+    struct stat info = {0};
+    stat(path, &info);
+    int64_t marks[] = {(int64_t)info.st_ino, info.st_size, info.st_mtim.tv_sec,
+                       info.st_mtim.tv_nsec};
+    gpushim__sha256_add(key, marks, sizeof marks);
+}
+
+static void add_contents(struct gpushim__sha256 *key, int folder, const char *name)
+{
+    struct gpushim__bytes contents = {0};
+    gpushim__read_file(folder, name, &contents); /* if it cannot be read, the compiler will say */
+    gpushim__sha256_add_text(key, contents.data);
+    free(contents.data);
+}
+
+gpushim_status gpushim__identify_installation(struct gpushim__sha256 *key)
+{
+    char library[PATH_MAX], headers[PATH_MAX];
+    if (find_library(library) != GPUSHIM_OK || gpushim__find_headers(headers) != GPUSHIM_OK)
+        return GPUSHIM_ERR_UNAVAILABLE;
+    gpushim__sha256_add_text(key, PACKAGE_VERSION);
+    gpushim__identify_file(key, library);
+
+    static const char *const names[] = {HEADER_NAMES};
+    int folder = open(headers, O_PATH | O_CLOEXEC);
+    if (folder < 0)
+        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "cannot open '%s': %s", headers,
+                             strerror(errno));
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        add_contents(key, folder, names[i]);
+    close(folder);
+    return GPUSHIM_OK;
+}
