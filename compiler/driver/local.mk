@@ -9,6 +9,7 @@ compiler_driver_gpushim_cc_SOURCES = \
     compiler/driver/main.c \
     compiler/driver/object.c compiler/driver/object.h \
     compiler/driver/options.c compiler/driver/options.h \
+    compiler/driver/pitfalls.c \
     compiler/driver/process.c compiler/driver/process.h \
     compiler/driver/response.c compiler/driver/response.h \
     compiler/driver/scan.c \

@@ -1,5 +1,7 @@
 /* Which kernels does a source define? Under GPUSHIM__CC each GPUSHIM_KERNEL refers to
- * gpushim__code_NAME, so the preprocessor's output tells, whatever macros and #ifs led there. */
+ * gpushim__code_NAME, so the preprocessor's output tells, whatever macros and #ifs led there.
+ * Under GPUSHIM__SCAN, GPUSHIM_FN leaves a mark, so it also tells which functions are kernel code.
+ */
 #include "unit.h"
 
 #include "temporary.h"
@@ -11,6 +13,8 @@
 struct place {
     char file[4096]; /* what follows a line marker's opening quote */
     unsigned long line;
+    long depth;          /* in braces */
+    bool in_kernel_code; /* until the end of this declaration at file scope */
 };
 
 static bool in_identifier(char c)
@@ -43,6 +47,11 @@ struct kernel *find_kernel(const struct unit *unit, const char *name)
     return NULL;
 }
 
+static const char *text_of_place(const struct place *place)
+{
+    return text_of("%s:%lu", file_name(place->file), place->line);
+}
+
 static void add_kernel(struct unit *unit, const char *name, const struct place *place)
 {
     if (find_kernel(unit, name))
@@ -50,11 +59,27 @@ static void add_kernel(struct unit *unit, const char *name, const struct place *
     unit->kernels = grow(unit->kernels, unit->kernel_count, sizeof *unit->kernels);
     unit->kernels[unit->kernel_count++] = (struct kernel){
         .name = name,
-        .place = text_of("%s:%lu", file_name(place->file), place->line),
+        .place = text_of_place(place),
     };
 }
 
-static void scan_code(struct unit *unit, const char *at, const struct place *place)
+static void scan_word(struct unit *unit, const char *word, const char *end, struct place *place)
+{
+    const char *name = after(word, "gpushim__code_");
+    if (name && name < end)
+        add_kernel(unit, copy_text(name, (size_t)(end - name)), place);
+
+    if (place->depth == 0 && (after(word, "gpushim__fn") == end || after(word, "gpushim_kernel_")))
+        place->in_kernel_code = true;
+    if (place->in_kernel_code &&
+        (after(word, "restrict") == end || after(word, "__restrict") == end ||
+         after(word, "__restrict__") == end))
+        add_pitfall(
+            unit, text_of_place(place),
+            "'restrict' lets a C compiler reuse a load across a barrier; use GPUSHIM_RESTRICT");
+}
+
+static void scan_code(struct unit *unit, const char *at, struct place *place)
 {
     while (*at) {
         if (*at == '"' || *at == '\'') {
@@ -63,13 +88,15 @@ static void scan_code(struct unit *unit, const char *at, const struct place *pla
                 at += *at == '\\' && at[1] ? 2 : 1;
             at += *at == quote;
         } else if (in_identifier(*at)) {
-            const char *name = after(at, "gpushim__code_");
+            const char *word = at;
             bool number = isdigit((unsigned char)*at); /* in which C23 allows a ' */
             while (in_identifier(*at) || (number && *at == '\''))
                 at++;
-            if (name && name < at)
-                add_kernel(unit, copy_text(name, (size_t)(at - name)), place);
+            scan_word(unit, word, at, place);
         } else {
+            place->depth += (*at == '{') - (*at == '}');
+            if (place->depth == 0 && (*at == '}' || *at == ';'))
+                place->in_kernel_code = false;
             at++;
         }
     }
@@ -103,7 +130,7 @@ void scan(struct unit *unit)
 {
     const char *preprocessed = temporary("source.i");
     struct list arguments = host_arguments(unit, 0);
-    ADD(&arguments, "-E", "-dD", "-w", "-o", preprocessed);
+    ADD(&arguments, "-DGPUSHIM__SCAN", "-E", "-dD", "-w", "-o", preprocessed);
     struct job job = run_job(cc_command(unit->tools, arguments), unit->source->copy);
     if (job.status < 0)
         die("%s", job.failure);

@@ -1,5 +1,6 @@
 /* Three compilers read the same source, and would each report the same mistake. The user hears from
- * the host's; and only if that is content, from one of the others, and then only errors. */
+ * the host's; and only if that is content, from one of the others, and then only errors.
+ * Last come our own warnings, of code that they all accept but read differently. */
 #include "unit.h"
 
 #include "stack.h"
@@ -37,6 +38,14 @@ static bool size_thread_stacks(const struct unit *unit)
     return all_fit;
 }
 
+/* Text from a pipe has no name but what its #line gives it. */
+static const char *source_name(const struct unit *unit)
+{
+    const char *place = unit->kernels[0].place;
+    return unit->source->copy ? copy_text(place, (size_t)(strrchr(place, ':') - place))
+                              : unit->source->name;
+}
+
 /* `errors` are `job`'s, from compiling the source as CUDA C++. `way_out` does without that job. */
 static void report_device_errors(const struct unit *unit, const struct job *job, const char *errors,
                                  const char *way_out)
@@ -49,7 +58,7 @@ static void report_device_errors(const struct unit *unit, const struct job *job,
     fprintf(stderr,
             "%s: note: kernel code is the common subset of C and CUDA C++: fence host code with "
             "#if GPUSHIM_HOST, and mark what kernels call with GPUSHIM_FN\n",
-            unit->source->name);
+            source_name(unit));
 }
 
 /* The line of a tool's output that best says what went wrong, in brackets; or "". */
@@ -65,7 +74,7 @@ static const char *gist(const char *output)
 static void go_on_without_warp_code(struct unit *unit, const struct job *failed)
 {
     fprintf(stderr, "%s: warning: no warp code, so the emulator will use its thread engine: %s%s\n",
-            unit->source->name, failed->failure, gist(failed->output));
+            source_name(unit), failed->failure, gist(failed->output));
     give_up_warp_code(unit, "the warp compiler failed on its source file");
 }
 
@@ -95,6 +104,8 @@ const char *build_unit(struct unit *unit)
         report_device_errors(unit, &gpu, gpu_errors(unit, &gpu), "--gpu-arch=none");
         return NULL;
     }
+    if (!report_pitfalls(unit))
+        return NULL;
     if (outcome != WARP_DONE)
         go_on_without_warp_code(unit, &warp);
 

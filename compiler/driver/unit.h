@@ -33,6 +33,10 @@ struct kernel {
     bool in_image;
 };
 
+struct pitfall {
+    const char *place, *text;
+};
+
 struct unit {
     const struct toolchain *tools;
     const struct options *options;
@@ -40,6 +44,8 @@ struct unit {
 
     struct kernel *kernels;
     size_t kernel_count;
+    struct pitfall *pitfalls;
+    size_t pitfall_count;
 
     /* What the host compiler's predefined macros say, under the user's options. */
     struct {
@@ -119,6 +125,16 @@ enum warp_outcome {
 /* `last` receives the last job that it ran. */
 enum warp_outcome build_warp_code(struct unit *unit, struct job *last);
 void give_up_warp_code(struct unit *unit, const char *reason);
+
+/* ---- pitfalls.c ---- */
+
+void add_pitfall(struct unit *unit, const char *place, const char *text);
+
+/* Adds those in the output of clang's front end, and returns the rest of that. */
+const char *take_pitfalls(struct unit *unit, const char *output);
+
+/* Shows them, and returns false if -Werror has made errors of them. */
+bool report_pitfalls(const struct unit *unit);
 
 /* ---- glue.c ---- */
 

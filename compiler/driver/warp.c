@@ -24,7 +24,9 @@ static const char *const front_end_flags[] = {
     "-Xclang", "-disable-lifetime-markers",
     /* C that nvcc accepts. */
     "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
-    "-Wno-return-mismatch", "-w",
+    "-Wno-return-mismatch",
+    /* The prelude's warnings are the only ones: see pitfalls.c. */
+    "-Wno-everything", "-Wuser-defined-warnings",
 };
 
 static const char *const back_end_flags[] = {
@@ -202,6 +204,7 @@ enum warp_outcome build_warp_code(struct unit *unit, struct job *last)
 
     const char *device_ir = temporary("device.bc");
     *last = run_job(front_end(unit, device_ir), NULL);
+    last->output = take_pitfalls(unit, last->output);
     if (last->failure) /* clang also exits with 1 when a part of it crashes */
         return last->status == 1 && !strstr(last->output, "PLEASE submit a bug report")
                    ? WARP_NOT_CUDA

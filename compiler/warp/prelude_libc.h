@@ -1,6 +1,6 @@
 /* The part of the C library that CUDA has on the device, for prelude.h. clang overloads on
  * __device__, so these live beside glibc's declarations, and they bind to glibc in the end.
- * As in CUDA C++, sqrt(float) and its kin stay float. */
+ * As in CUDA C++, sqrt(float) and its kin stay float, and as that is not so in C, they warn. */
 #ifndef GPUSHIM_PRELUDE_LIBC_H
 #define GPUSHIM_PRELUDE_LIBC_H
 
@@ -8,11 +8,16 @@
 template <class GpushimValue> struct gpushim__real_of { typedef double type; };
 template <> struct gpushim__real_of<float> { typedef float type; };
 
+/* gpushim-cc shows these. Host code calls glibc's functions, and so draws none. */
+#define GPUSHIM__WARN(condition, text) __attribute__((diagnose_if(condition, text, "warning")))
+
 /* The float form; the double form; and for any other mix of arguments, whichever C++ picks. */
 #define GPUSHIM__MATHS(result, name, params, args, template_head, template_params, widest)         \
     GPUSHIM__WRAP result(float) name##f params(float) { return __builtin_##name##f args; }         \
     GPUSHIM__WRAP result(double) name params(double) { return __builtin_##name args; }             \
     template_head GPUSHIM__WRAP result(widest) name template_params                                \
+    GPUSHIM__WARN(__is_same(result(widest), float), "'" #name "' of a float gives a double in C "  \
+                  "but a float in CUDA C++; use '" #name "f', or cast to double")                  \
     {                                                                                              \
         if constexpr (sizeof(widest) == sizeof(float))                                             \
             return __builtin_##name##f args;                                                       \
@@ -87,10 +92,13 @@ GPUSHIM__WRAP void sincosf(float __x, float *__s, float *__c) { *__s = sinf(__x)
 GPUSHIM__WRAP void sincos(double __x, double *__s, double *__c) { *__s = sin(__x), *__c = cos(__x); }
 
 GPUSHIM__WRAP int abs(int __x) { return __builtin_abs(__x); }
-GPUSHIM__WRAP long abs(long __x) { return __builtin_labs(__x); }
-GPUSHIM__WRAP long long abs(long long __x) { return __builtin_llabs(__x); }
-GPUSHIM__WRAP float abs(float __x) { return __builtin_fabsf(__x); }
-GPUSHIM__WRAP double abs(double __x) { return __builtin_fabs(__x); }
+#define GPUSHIM__ABS(type, proper)                                                                 \
+    GPUSHIM__WRAP type abs(type __x)                                                               \
+    GPUSHIM__WARN(true, "'abs' converts a " #type " to int in C but not in CUDA C++; use '"        \
+                  #proper "'")                                                                     \
+    { return __builtin_##proper(__x); }
+GPUSHIM__ABS(long, labs) GPUSHIM__ABS(long long, llabs)
+GPUSHIM__ABS(float, fabsf) GPUSHIM__ABS(double, fabs)
 GPUSHIM__WRAP int abs(unsigned __x) { return __builtin_abs((int)__x); }
 GPUSHIM__WRAP long labs(long __x) { return __builtin_labs(__x); }
 GPUSHIM__WRAP long long llabs(long long __x) { return __builtin_llabs(__x); }

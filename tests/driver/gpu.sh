@@ -58,12 +58,14 @@ _Static_assert((char)-1 > 0 && CHAR_MIN == 0, "-funsigned-char");
 _Static_assert(sizeof(enum small) == 1, "-fshort-enums");
 _Static_assert(sizeof(struct packed) == 5, "-fpack-struct");
 
+typedef T *restrict alias_t;
+
 GPUSHIM_KERNEL(meaning, (T *, out), (T, a), (T, b))
 {
     static const _Alignas(32) char by_number[2] = {1, 2};
     _Alignas(double) char by_type = by_number[0];
     _Static_assert(__alignof__(by_number) == 32 && __alignof__(by_type) == _Alignof(double), "");
-    T *restrict alias = out;
+    alias_t alias = out;
     _Bool yes = by_type;
     assert(!"NDEBUG is lost");
     *alias = a * b + (yes ? alias[1] : 0);

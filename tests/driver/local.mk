@@ -5,6 +5,7 @@ driver_tests = \
     tests/driver/errors.sh \
     tests/driver/gpu.sh \
     tests/driver/paths.sh \
+    tests/driver/pitfalls.sh \
     tests/driver/projects.sh \
     tests/driver/stacks.sh \
     tests/driver/warp.sh

@@ -6,7 +6,11 @@
 #include "abi.h"
 #include "params.h"
 
+#ifdef GPUSHIM__SCAN /* gpushim-cc is looking for kernel code, and only preprocesses */
+#define GPUSHIM_FN gpushim__fn
+#else
 #define GPUSHIM_FN static inline __attribute__((unused))
+#endif
 #define GPUSHIM__MEMCPY __builtin_memcpy
 
 #ifdef __clang__
