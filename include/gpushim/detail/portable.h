@@ -134,7 +134,7 @@ GPUSHIM_FN uint64_t gpushim__widen(const void *value, size_t size)
     GPUSHIM__PUN(type, <=, uint64_t, "the shared byte buffer takes scalars",                       \
                  gpushim__truth_if(__builtin_types_compatible_p(type, _Bool), bits))
 #define GPUSHIM__TO_BITS(type, value)                                                              \
-    gpushim__widen((__typeof__(type)[1]){value}, sizeof(GPUSHIM__FROM_BITS(type, 0)))
+    gpushim__widen((__typeof__(type)[1]){value}, ((void)GPUSHIM__FROM_BITS(type, 0), sizeof(type)))
 #define GPUSHIM__TYPE_OF(value) __typeof__(value)
 #define GPUSHIM_PASS(first) ((gpushim_pass){(unsigned)(first)})
 
