@@ -1,4 +1,4 @@
-/* Every atomic on every type, in global and in shared memory, against a model of CUDA's rules.
+/* Every atomic on every type, in both scopes and memories, against a model of CUDA's rules.
  *
  * Each thread reports the old value that it was given, and the model says what it then stored. If
  * the operations on a word happened one at a time, then the values that the word took (its first,
@@ -8,30 +8,22 @@
 enum op { ADD, SUB, EXCH, MIN, MAX, CAS, /* and for integers only: */ AND, OR, XOR, INC, DEC };
 enum { MOST_WORDS = 256 };
 
+#define CASE(op, name)                                                                             \
+    case op:                                                                                       \
+        return scoped ? name##_block(word, value) : name(word, value);
 #define REAL_CASES                                                                                 \
-    case ADD:                                                                                      \
-        return gpushim_atomic_add(word, value);                                                    \
-    case SUB:                                                                                      \
-        return gpushim_atomic_sub(word, value);                                                    \
-    case EXCH:                                                                                     \
-        return gpushim_atomic_exch(word, value);                                                   \
-    case MIN:                                                                                      \
-        return gpushim_atomic_min(word, value);                                                    \
-    case MAX:                                                                                      \
-        return gpushim_atomic_max(word, value);
-
+    CASE(ADD, gpushim_atomic_add)                                                                  \
+    CASE(SUB, gpushim_atomic_sub)                                                                  \
+    CASE(EXCH, gpushim_atomic_exch)                                                                \
+    CASE(MIN, gpushim_atomic_min)                                                                  \
+    CASE(MAX, gpushim_atomic_max)
 #define INTEGER_CASES                                                                              \
     REAL_CASES                                                                                     \
-    case AND:                                                                                      \
-        return gpushim_atomic_and(word, value);                                                    \
-    case OR:                                                                                       \
-        return gpushim_atomic_or(word, value);                                                     \
-    case XOR:                                                                                      \
-        return gpushim_atomic_xor(word, value);                                                    \
-    case INC:                                                                                      \
-        return gpushim_atomic_inc(word, value);                                                    \
-    case DEC:                                                                                      \
-        return gpushim_atomic_dec(word, value);
+    CASE(AND, gpushim_atomic_and)                                                                  \
+    CASE(OR, gpushim_atomic_or)                                                                    \
+    CASE(XOR, gpushim_atomic_xor)                                                                  \
+    CASE(INC, gpushim_atomic_inc)                                                                  \
+    CASE(DEC, gpushim_atomic_dec)
 
 #define TYPES(X)                                                                                   \
     X(int, int, SIGNED, INTEGER_CASES)                                                             \
@@ -43,27 +35,30 @@ enum { MOST_WORDS = 256 };
     X(float, float, REAL, REAL_CASES)                                                              \
     X(double, double, REAL, REAL_CASES)
 
-/* Thread i works on word i % count: where it lies or, in a grid of one block, on a shared copy. */
+/* Thread i works on word i % count: where it lies or, in a grid of one block, on a shared copy.
+ * `scoped` picks the forms that end in _block. */
 #define KERNEL(type, tag, kind, cases)                                                             \
-    GPUSHIM_FN type apply_##tag(int op, type *word, type value, type expected)                     \
+    GPUSHIM_FN type apply_##tag(int op, int scoped, type *word, type value, type expected)         \
     {                                                                                              \
         switch (op) {                                                                              \
-            cases default : return gpushim_atomic_cas(word, expected, value);                      \
+            cases default : return scoped ? gpushim_atomic_cas_block(word, expected, value)        \
+                                          : gpushim_atomic_cas(word, expected, value);             \
         }                                                                                          \
     }                                                                                              \
-    GPUSHIM_KERNEL(atomic_##tag, (int, op), (int, in_shared), (type *, words), (unsigned, count),  \
-                   (const type *, values), (const type *, expected), (type *, olds))               \
+    GPUSHIM_KERNEL(atomic_##tag, (int, op), (int, scoped), (int, in_shared), (type *, words),      \
+                   (unsigned, count), (const type *, values), (const type *, expected),            \
+                   (type *, olds))                                                                 \
     {                                                                                              \
         GPUSHIM_SHARED(type, copy, [MOST_WORDS]);                                                  \
         unsigned i = global_rank();                                                                \
         if (!in_shared) {                                                                          \
-            olds[i] = apply_##tag(op, &words[i % count], values[i], expected[i]);                  \
+            olds[i] = apply_##tag(op, scoped, &words[i % count], values[i], expected[i]);          \
             return;                                                                                \
         }                                                                                          \
         if (i < count)                                                                             \
             copy[i] = words[i];                                                                    \
         gpushim_sync_threads();                                                                    \
-        olds[i] = apply_##tag(op, &copy[i % count], values[i], expected[i]);                       \
+        olds[i] = apply_##tag(op, scoped, &copy[i % count], values[i], expected[i]);               \
         gpushim_sync_threads();                                                                    \
         if (i < count)                                                                             \
             words[i] = copy[i];                                                                    \
@@ -141,10 +136,11 @@ enum kind { SIGNED, UNSIGNED, REAL };
 enum { MOST_THREADS = 4096 };
 
 #define LAUNCHER(type, tag, kind, cases)                                                           \
-    static void launch_##tag(const gpushim_config *config, int op, bool in_shared, void *words,    \
-                             unsigned count, const void *values, const void *expected, void *olds) \
+    static void launch_##tag(const gpushim_config *config, int op, bool scoped, bool in_shared,    \
+                             void *words, unsigned count, const void *values,                      \
+                             const void *expected, void *olds)                                     \
     {                                                                                              \
-        RUN(atomic_##tag, config, op, in_shared, words, count, values, expected, olds);            \
+        RUN(atomic_##tag, config, op, scoped, in_shared, words, count, values, expected, olds);    \
     }
 TYPES(LAUNCHER)
 
@@ -234,7 +230,7 @@ static uint64_t model(const struct type *type, enum op op, uint64_t old, uint64_
 static struct trial {
     const struct type *type;
     enum op op;
-    bool in_shared;
+    bool scoped, in_shared;
     unsigned blocks, block_size, count;
     uint64_t first[MOST_WORDS], last[MOST_WORDS];
     uint64_t values[MOST_THREADS], expected[MOST_THREADS], olds[MOST_THREADS];
@@ -300,15 +296,16 @@ static void run_trial(void)
                                         "and", "or",  "xor",  "inc", "dec"};
     unsigned threads = trial.blocks * trial.block_size;
     void *words = pack(trial.first, trial.count), *olds = pack(trial.values, threads);
-    trial.type->launch(BLOCKS(trial.blocks, trial.block_size), (int)trial.op, trial.in_shared,
-                       words, trial.count, pack(trial.values, threads),
+    trial.type->launch(BLOCKS(trial.blocks, trial.block_size), (int)trial.op, trial.scoped,
+                       trial.in_shared, words, trial.count, pack(trial.values, threads),
                        pack(trial.expected, threads), olds);
     unpack(trial.last, words, trial.count);
     unpack(trial.olds, olds, threads);
     for (unsigned word = 0; word < trial.count; word++) {
-        in_row("%s on a %s %s, from bits %#llx, first with %#llx", names[trial.op],
-               trial.in_shared ? "shared" : "global", trial.type->name,
-               (unsigned long long)trial.first[word], (unsigned long long)trial.values[word]);
+        in_row("%s%s on a %s %s, from bits %#llx, first with %#llx", names[trial.op],
+               trial.scoped ? "_block" : "", trial.in_shared ? "shared" : "global",
+               trial.type->name, (unsigned long long)trial.first[word],
+               (unsigned long long)trial.values[word]);
         judge_word(word, threads);
     }
 }
@@ -317,8 +314,9 @@ static void for_each_op_and_memory(const struct type *type, void (*prepare)(void
 {
     trial.type = type;
     for (trial.op = 0; trial.op <= (type->kind == REAL ? CAS : DEC); trial.op++) {
-        for (int in_shared = 0; in_shared < 2; in_shared++) {
-            trial.in_shared = in_shared;
+        for (int form = 0; form < 4; form++) {
+            trial.scoped = form / 2;
+            trial.in_shared = form % 2;
             prepare();
             run_trial();
         }
@@ -358,7 +356,7 @@ static uint64_t small(unsigned number)
 /* Many threads on three words. Sums of the reals are exact, and a cas often succeeds. */
 static void prepare_contention(void)
 {
-    trial.blocks = trial.in_shared ? 1 : 16;
+    trial.blocks = trial.scoped || trial.in_shared ? 1 : 16;
     trial.block_size = 250;
     trial.count = 3;
     for (unsigned i = 0; i < trial.count; i++)
@@ -411,7 +409,7 @@ START_TEST(double_add_keeps_denormals)
 {
     double *word = upload(&(double){DBL_TRUE_MIN}, sizeof *word), *old = managed(sizeof *old), got;
     const double *value = upload(word, sizeof *word);
-    RUN(atomic_double, BLOCKS(1, 1), ADD, false, word, 1, value, value, old);
+    RUN(atomic_double, BLOCKS(1, 1), ADD, false, false, word, 1, value, value, old);
     TRY(gpushim_copy(stream, &got, word, sizeof got));
     ck_assert(got == 2 * DBL_TRUE_MIN);
 }

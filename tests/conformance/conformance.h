@@ -89,6 +89,7 @@ void add_refusal_tests(TCase *tcase);
 void add_fault_tests(TCase *tcase);
 void add_rank_tests(TCase *tcase);
 void add_collective_tests(TCase *tcase);
+void add_fence_tests(TCase *tcase);
 void add_bit_tests(TCase *tcase);
 void add_byte_tests(TCase *tcase);
 void add_load_tests(TCase *tcase);

@@ -1,30 +1,6 @@
-/* A fault ends its launch and poisons the device. The emulator also says where it happened, and
- * makes a fault of every wait that can never end, which on a GPU is undefined and may hang. */
-#include "conformance.h"
-
-#include <assert.h>
-
-/* One thread of a 3 x 2 grid of 8 x 5 x 2 blocks. */
-GPUSHIM_FN int is_culprit(int guilty)
-{
-    return guilty && block_rank() == 5 && thread_rank() == 59;
-}
-
-/* The other threads of its block are at a barrier, or on their way to it. */
-GPUSHIM_KERNEL(trapping, (int, guilty), (unsigned *, survivors))
-{
-    gpushim_sync_threads();
-    if (is_culprit(guilty))
-        gpushim_trap();
-    gpushim_sync_threads();
-    gpushim_atomic_add(survivors, 1u);
-}
-
-GPUSHIM_KERNEL(asserting, (int, guilty), (unsigned *, survivors))
-{
-    assert(!is_culprit(guilty));
-    gpushim_atomic_add(survivors, 1u);
-}
+/* A fault ends its launch and poisons the device. The emulator also makes a fault of every wait
+ * that can never end, which on a GPU is undefined and may hang. */
+#include "faults.h"
 
 GPUSHIM_KERNEL(trapping_at_once)
 {
@@ -74,46 +50,21 @@ GPUSHIM_KERNEL(mask_omits_caller, (unsigned, omitted), (unsigned *, out))
 }
 
 #if GPUSHIM_HOST
+#include <stdio.h>
 
-static const gpushim_config culprits_grid = {.grid = {3, 2}, .block = {8, 5, 2}};
+const char *site(const char *file, int line)
+{
+    static char text[64];
+    snprintf(text, sizeof text, "%s:%d", file, line);
+    return text;
+}
 
-/* The parts are in the message on the emulator. A GPU says only that something faulted. */
-#define FAULTS(call, ...)                                                                          \
-    (mode.emulated ? FAILS(call, GPUSHIM_ERR_FAULT, __VA_ARGS__)                                   \
-                   : FAILS(call, GPUSHIM_ERR_FAULT, NULL))
-
-static void close_poisoned(const char *kernel)
+void close_poisoned(const char *kernel)
 {
     FAULTS(gpushim_close(device), kernel);
     REFUSED(gpushim_sync(stream), "stream");
     device = NULL;
 }
-
-START_TEST(a_trap_or_assertion_that_is_not_reached_does_nothing)
-{
-    unsigned *survivors = managed(sizeof *survivors);
-    RUN(trapping, &culprits_grid, false, survivors);
-    RUN(asserting, &culprits_grid, false, survivors);
-    ck_assert_uint_eq(*survivors, 2 * 6 * 80);
-}
-END_TEST
-
-START_TEST(a_trap_is_a_fault)
-{
-    TRY(gpushim_launch(trapping, stream, &culprits_grid, true, managed(sizeof(unsigned))));
-    FAULTS(gpushim_sync(stream), "'trapping'", "block (2,1,0)", "thread (3,2,1)", "faults.c:");
-    close_poisoned("trapping");
-}
-END_TEST
-
-START_TEST(a_failed_assertion_is_a_fault)
-{
-    TRY(gpushim_launch(asserting, stream, &culprits_grid, true, managed(sizeof(unsigned))));
-    FAULTS(gpushim_sync(stream), "'asserting'", "block (2,1,0)", "thread (3,2,1)",
-           "faults.c:", "!is_culprit(guilty)");
-    close_poisoned("asserting");
-}
-END_TEST
 
 START_TEST(every_later_call_returns_the_fault)
 {
@@ -231,9 +182,6 @@ END_TEST
 void add_fault_tests(TCase *tcase)
 {
     tcase_add_checked_fixture(tcase, silence_log, NULL);
-    tcase_add_test(tcase, a_trap_or_assertion_that_is_not_reached_does_nothing);
-    tcase_add_test(tcase, a_trap_is_a_fault);
-    tcase_add_test(tcase, a_failed_assertion_is_a_fault);
     tcase_add_test(tcase, every_later_call_returns_the_fault);
     tcase_add_test(tcase, close_reports_a_fault_that_nobody_waited_for);
     if (!mode.warp_code_only)

@@ -12,6 +12,7 @@ conformance_sources = \
     tests/conformance/devices.c \
     tests/conformance/events.c \
     tests/conformance/faults.c \
+    tests/conformance/fences.c \
     tests/conformance/grid.c \
     tests/conformance/indices.c \
     tests/conformance/launches.c \
@@ -25,12 +26,17 @@ conformance_sources = \
     tests/conformance/refusals.c \
     tests/conformance/reports.c \
     tests/conformance/rows.c \
+    tests/conformance/scenes.c \
     tests/conformance/shapes.c \
     tests/conformance/shared.c \
     tests/conformance/streams.c \
     tests/conformance/support.c \
     tests/conformance/warps.c
-conformance_headers = tests/conformance/conformance.h tests/conformance/support.h
+conformance_headers = \
+    tests/conformance/conformance.h \
+    tests/conformance/faults.h \
+    tests/conformance/scenes.h \
+    tests/conformance/support.h
 conformance_programs = tests/conformance/conformance tests/conformance/conformance-cc
 conformance_objects = $(conformance_sources:.c=.gpushim.o)
 conformance_cc_objects = $(conformance_sources:.c=.cc.o)

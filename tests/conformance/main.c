@@ -43,6 +43,7 @@ static const struct {
     {"indices", add_index_tests},
     {"ranks", add_rank_tests},
     {"collectives", add_collective_tests},
+    {"fences", add_fence_tests},
     {"bits", add_bit_tests},
     {"bytes", add_byte_tests},
     {"loads", add_load_tests},

@@ -101,9 +101,15 @@ GPUSHIM_KERNEL(lock_shared, (unsigned *, totals))
         gpushim_fence();                                                                           \
         *turn = mine + 1;                                                                          \
     }
-RELAY(relay_by_yield, while (*turn != mine) gpushim_yield())
-RELAY(relay_by_fence, while (*turn != mine) gpushim_fence())
-RELAY(relay_by_atomic, while (gpushim_atomic_add(&turns[block_rank()], 0u) != mine) continue)
+#define RELAYS(X)                                                                                  \
+    X(relay_by_yield, while (*turn != mine) gpushim_yield())                                       \
+    X(relay_by_fence, while (*turn != mine) gpushim_fence())                                       \
+    X(relay_by_block_fence, while (*turn != mine) gpushim_fence_block())                           \
+    X(relay_by_system_fence, while (*turn != mine) gpushim_fence_system())                         \
+    X(relay_by_atomic, while (gpushim_atomic_add(&turns[block_rank()], 0u) != mine) continue)      \
+    X(relay_by_load, while (gpushim_atomic_load(turn) != mine) continue)                           \
+    X(relay_by_block_load, while (gpushim_atomic_load_block(turn) != mine) continue)
+RELAYS(RELAY)
 
 /* The first warp waits for the last, while those between wait at a barrier for both. */
 GPUSHIM_KERNEL(wait_beside_barrier, (unsigned *, flag), (unsigned *, out))
@@ -211,6 +217,9 @@ static unsigned relayed(unsigned place, unsigned runners, unsigned spacing)
     return sum;
 }
 
+#define NAME(name, wait) #name,
+static const char *const relays[] = {RELAYS(NAME)};
+
 START_TEST(a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress)
 {
     for (unsigned row = 0; row < COUNT(crowds); row++) {
@@ -219,10 +228,10 @@ START_TEST(a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress)
                  spacing = crowds[row].spacing;
         unsigned runners = size / spacing, *turns = managed(blocks * sizeof *turns);
         unsigned *order = managed(blocks * runners * sizeof *order);
-        const gpushim_config *config = BLOCKS(blocks, size);
-        if (_i == 0   ? RAN(relay_by_yield, config, spacing, turns, order)
-            : _i == 1 ? RAN(relay_by_fence, config, spacing, turns, order)
-                      : RAN(relay_by_atomic, config, spacing, turns, order))
+        const void *args[] = {&spacing, &turns, &order};
+        gpushim_status launch = gpushim_launch_array(gpushim_find_kernel(relays[_i]), stream,
+                                                     BLOCKS(blocks, size), args, COUNT(args));
+        if (ran_without_warp_code(launch, relays[_i], "wait"))
             EXPECT_EACH(i, blocks * runners, order[i], relayed(i % runners, runners, spacing));
     }
 }
@@ -261,7 +270,8 @@ void add_progress_tests(TCase *tcase)
 {
     tcase_add_loop_test(tcase, a_spin_lock_in_global_memory_is_always_released, 0, COUNT(locks));
     tcase_add_test(tcase, a_spin_lock_in_shared_memory_is_always_released);
-    tcase_add_loop_test(tcase, a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress, 0, 3);
+    tcase_add_loop_test(tcase, a_loop_with_a_yield_a_fence_or_an_atomic_makes_progress, 0,
+                        COUNT(relays));
     tcase_add_test(tcase, a_barrier_waits_for_a_thread_that_spins);
     tcase_add_test(tcase, a_block_may_wait_for_one_that_has_started);
     tcase_add_test(tcase, a_fence_publishes_to_the_last_block);

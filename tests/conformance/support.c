@@ -137,6 +137,21 @@ uint64_t random_bits(void)
     return bits;
 }
 
+void *managed_noise(size_t bytes)
+{
+    unsigned char *noise = managed(bytes);
+    for (size_t i = 0; i < bytes; i++)
+        noise[i] = (unsigned char)random_bits();
+    return noise;
+}
+
+uint64_t bits_of(const void *object, size_t size)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, object, size);
+    return bits;
+}
+
 TCase *add_case(Suite *suite, const char *name)
 {
     TCase *tcase = tcase_create(name);

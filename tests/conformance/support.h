@@ -45,6 +45,12 @@ void *upload(const void *data, size_t bytes) __attribute__((returns_nonnull));
 /* The same sequence in every run of a test. */
 uint64_t random_bits(void);
 
+/* Random bytes that live until the device is closed. */
+void *managed_noise(size_t bytes) __attribute__((returns_nonnull));
+
+/* The bits of an object of up to 8 bytes. */
+uint64_t bits_of(const void *object, size_t size);
+
 /* A test case whose time limit is there only to end a hang. */
 TCase *add_case(Suite *suite, const char *name);
 

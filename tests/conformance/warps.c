@@ -1,21 +1,6 @@
 /* Shuffles, votes and gpushim_sync_warp, against a model of CUDA's rules.
  * What a lane reads from one that is absent or outside its mask is undefined, and not compared. */
-#include "conformance.h"
-
-enum shuffle { INDEXED, UP, DOWN, BUTTERFLY, SHUFFLES };
-
-/* Who takes part. Lanes in `returned` return at once, and may be named all the same. Each of the
- * others calls with the one of two masks that names it, or goes round the call if neither does. */
-struct cast {
-    unsigned masks[2], returned;
-};
-
-GPUSHIM_FN unsigned mask_of(struct cast cast, unsigned lane)
-{
-    return cast.masks[0] >> lane & 1   ? cast.masks[0]
-           : cast.masks[1] >> lane & 1 ? cast.masks[1]
-                                       : 0;
-}
+#include "scenes.h"
 
 #define TYPES(X)                                                                                   \
     X(int, int)                                                                                    \
@@ -191,66 +176,6 @@ GPUSHIM_KERNEL(sync_across_branch, (unsigned *, out))
 #if GPUSHIM_HOST
 #include <string.h>
 
-enum { GRID = 2, MOST_THREADS = GRID * 1024, NOBODY = -1 };
-
-static const struct {
-    const char *name;
-    struct cast cast;
-} casts[] = {
-    {"all lanes", {{ALL_LANES, 0}, 0}},
-    {"the low half", {{0x0000ffff, 0}, 0}},
-    {"a scattered few", {{0x80c21036, 0}, 0}},
-    {"one lane", {{0x00000100, 0}, 0}},
-    {"two halves", {{0x0000ffff, 0xffff0000}, 0}},
-    {"odd and even lanes", {{0x55555555, 0xaaaaaaaa}, 0}},
-    {"all that have not returned", {{ALL_LANES, 0}, 0xf0000105}},
-};
-
-/* A launch of GRID blocks with one of the casts. */
-struct scene {
-    gpushim_config config;
-    struct cast cast;
-    unsigned size, threads;
-};
-
-enum { SCENES = BLOCK_SHAPES * COUNT(casts) };
-
-static struct scene set_scene(unsigned number, const char *what)
-{
-    unsigned shape = number % BLOCK_SHAPES, size = shape_size(shape);
-    struct scene scene = {shaped(shape, GRID), casts[number / BLOCK_SHAPES].cast, size,
-                          GRID * size};
-    in_row("%s among %s, in blocks of %zu x %zu x %zu", what, casts[number / BLOCK_SHAPES].name,
-           scene.config.block[0], scene.config.block[1], scene.config.block[2]);
-    return scene;
-}
-
-static unsigned lane_of(const struct scene *scene, unsigned thread)
-{
-    return thread % scene->size % 32;
-}
-
-/* The live lanes that meet `thread` in its call, or 0 if it makes none. */
-static unsigned peers(const struct scene *scene, unsigned thread)
-{
-    unsigned lane = lane_of(scene, thread), lanes = scene->size - (thread % scene->size - lane);
-    unsigned live = (lanes >= 32 ? ALL_LANES : (1u << lanes) - 1) & ~scene->cast.returned;
-    return live >> lane & 1 ? mask_of(scene->cast, lane) & live : 0;
-}
-
-/* The thread whose value `thread` gets. */
-static int source(const struct scene *scene, enum shuffle shuffle, unsigned thread, int operand)
-{
-    int lane = (int)lane_of(scene, thread), b = operand & 31;
-    int from = shuffle == INDEXED ? b
-               : shuffle == UP    ? lane - b
-               : shuffle == DOWN  ? lane + b
-                                  : lane ^ b;
-    if (from < 0 || from > 31)
-        from = lane;
-    return peers(scene, thread) >> from & 1 ? (int)thread - lane + from : NOBODY;
-}
-
 #define LAUNCHER(type, tag)                                                                        \
     static void launch_##tag(const struct scene *scene, int shuffle, const void *in,               \
                              const int *operands, void *out)                                       \
@@ -264,13 +189,6 @@ static const struct {
     size_t size;
     __typeof__(launch_int) *launch;
 } types[] = {TYPES(DESCRIBE)};
-
-static uint64_t bits_at(const unsigned char *items, size_t size, unsigned index)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, &items[index * size], size);
-    return bits;
-}
 
 START_TEST(shuffles_move_every_bit_from_the_right_lane)
 {
@@ -290,13 +208,13 @@ START_TEST(shuffles_move_every_bit_from_the_right_lane)
             types[_i].launch(&scene, (int)shuffle, in, operands, out);
             uint64_t want[MOST_THREADS];
             for (unsigned i = 0; i < scene.threads; i++) {
-                int from = peers(&scene, i) ? source(&scene, shuffle, i, operands[i]) : (int)i;
+                int from = peers(&scene, i) ? source(&scene, shuffle, i, operands[i], 32) : (int)i;
                 bool returned = scene.cast.returned >> lane_of(&scene, i) & 1;
                 want[i] = returned         ? 0
-                          : from == NOBODY ? bits_at(out, size, i)
-                                           : bits_at(in, size, (unsigned)from);
+                          : from == NOBODY ? bits_of(&out[i * size], size)
+                                           : bits_of(&in[(unsigned)from * size], size);
             }
-            EXPECT_EACH(i, scene.threads, bits_at(out, size, i), want[i]);
+            EXPECT_EACH(i, scene.threads, bits_of(&out[i * size], size), want[i]);
         }
     }
 }
@@ -305,14 +223,14 @@ END_TEST
 START_TEST(shuffle_operands_count_modulo_32)
 {
     enum { THREADS = 64, EACH = KNOWN_OPERANDS * SHUFFLES };
-    const struct scene scene = {.cast = casts[0].cast, .size = THREADS};
+    const struct scene scene = {.cast = {.masks = {ALL_LANES}}, .size = THREADS};
     unsigned long long *out = managed(THREADS * EACH * sizeof *out);
     for (int operand = -2; operand < 67; operand++) {
         const int operands[KNOWN_OPERANDS] = {operand, 1, 31, 32, 33, -3};
         in_row("with an operand of %d", operand);
         RUN(shuffle_by_known_operands, BLOCKS(1, THREADS), operand, out);
         EXPECT_EACH(i, THREADS * EACH, out[i],
-                    source(&scene, i % SHUFFLES, i / EACH, operands[i % EACH / SHUFFLES]) *
+                    source(&scene, i % SHUFFLES, i / EACH, operands[i % EACH / SHUFFLES], 32) *
                         0x100000001LL);
     }
 }
