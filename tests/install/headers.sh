@@ -1,5 +1,6 @@
 #!/bin/bash
 # The headers stand alone and give no warnings, under gcc and clang, as C and as C++.
+# NDEBUG reaches both kinds of assertion.
 # shellcheck source=tests/install/compilers.sh
 . "$SRCDIR/tests/install/compilers.sh"
 
@@ -17,3 +18,19 @@ check_headers() {
 }
 
 with_each_compiler check_headers
+
+cat >unchecked.c <<'END'
+#include <gpushim/kernel.h>
+
+#include <assert.h>
+
+int main(void)
+{
+    int evaluations = 0;
+    gpushim_assert(evaluations++);
+    assert(evaluations++);
+    return evaluations;
+}
+END
+staged_cc "${cc[@]}" -DNDEBUG -o unchecked unchecked.c
+./unchecked || fail "NDEBUG leaves an assertion on"

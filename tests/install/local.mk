@@ -1,4 +1,5 @@
 install_tests = \
+    tests/install/atomics.sh \
     tests/install/headers.sh \
     tests/install/mistakes.sh \
     tests/install/static.sh \

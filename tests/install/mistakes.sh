@@ -21,9 +21,9 @@ launch() {
         int call_$1(@ p) { return gpushim_launch(K, NULL, NULL, p); }" "$2" "$3"
 }
 
-# atomic NAME OPERATION RIGHT_TYPE WRONG_TYPE
-atomic() {
-    mistake "$1" "GPUSHIM_KERNEL(K, (@ *, p)) { gpushim_atomic_$2(p, 1); }" "$3" "$4"
+# expression NAME EXPRESSION RIGHT_TYPE WRONG_TYPE: `p` points to one of the two.
+expression() {
+    mistake "$1" "GPUSHIM_KERNEL(K, (@ *, p)) { (void)$2; }" "$3" "$4"
 }
 
 launch wrong_pointer 'float *' 'double *'
@@ -34,10 +34,12 @@ launch pointer_for_integer size_t 'float *'
 mistake missing_argument 'GPUSHIM_KERNEL(K, (int, a), (int, b)) { (void)a, (void)b; }
     int call_with_two(void) { return gpushim_launch(K, NULL, NULL, @); }' '1, 2' 1
 
-atomic atomic_on_short add int short
-atomic atomic_on_long_double add double 'long double'
-atomic bitwise_on_float or unsigned float
-atomic atomic_on_const add int 'const int'
+expression bit_cast_to_other_size 'gpushim_bit_cast(float, *p)' int long
+expression popc_of_float 'gpushim_popc(*p)' unsigned float
+expression reduce_of_float 'gpushim_reduce_add(1u, *p)' int float
+expression reduce_of_long 'gpushim_reduce_max(1u, *p)' int long
+mistake store_to_table 'GPUSHIM_TABLE(int, table, [1]) = {1};
+    GPUSHIM_KERNEL(K, (int *, p)) { @; }' '*p = table[0]' 'table[0] = *p'
 
 mistake declared_type 'GPUSHIM_KERNEL_DECLARE(K, (@, n));
     GPUSHIM_KERNEL(K, (size_t, n)) { (void)n; }' size_t int
