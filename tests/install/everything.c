@@ -70,6 +70,7 @@ GPUSHIM_FN void check_bits(unsigned one)
     gpushim_assert(gpushim_popc(one) + gpushim_clz(one) + gpushim_ffs((long)one) == 33);
     gpushim_assert(gpushim_mulhi(gpushim_brev(one), 2 * one) == one);
     gpushim_assert(gpushim_bit_cast(uint32_t, (float)one) == 0x3f800000);
+    gpushim_assert(gpushim_bit_cast(unsigned, gpushim_bit_cast(float, one)) == one);
 }
 
 GPUSHIM_FN void check_collectives(unsigned all)

@@ -114,8 +114,12 @@ GPUSHIM_FN size_t gpushim__wide_axis(gpushim_size3 indices, int axis)
          _Static_assert(sizeof(to) relation sizeof(from), why);                                    \
      }){__VA_ARGS__}).gpushim__to)
 
+#ifdef __clang__ /* inside a union it takes a compound literal, such as another cast, for a static one */
+#define gpushim_bit_cast(type, ...) __builtin_bit_cast(type, (__VA_ARGS__))
+#else
 #define gpushim_bit_cast(type, ...)                                                                \
     GPUSHIM__PUN(type, ==, __typeof__(__VA_ARGS__), "gpushim_bit_cast needs types of one size", __VA_ARGS__)
+#endif
 
 /* Any byte but 0 is a true _Bool. */
 GPUSHIM_FN uint64_t gpushim__truth_if(int is_bool, uint64_t bits)
