@@ -28,9 +28,11 @@ GPUSHIM_KERNEL(measure_pairs, (const uint64_t *, values), (uint64_t *, out))
 /* Operands that a compiler knows, that differ in type, or that have side effects. */
 GPUSHIM_FN void measure_oddly(unsigned three, long long *out)
 {
+    /* NOLINTBEGIN(bugprone-sizeof-expression): they take the size of a literal */
     *out++ = gpushim_clz(0);
     *out++ = gpushim_clz(0ull);
     *out++ = gpushim_ffs(0);
+    /* NOLINTEND(bugprone-sizeof-expression) */
     *out++ = gpushim_popc(-1);
     *out++ = gpushim_mulhi(three << 30, 4);
     *out++ = gpushim_mulhi(three, -(1LL << 62));

@@ -64,7 +64,7 @@ GPUSHIM_KERNEL(overlap, (long long *, out))
     gpushim_shared_set(uint64_t, 1, 0xf8f7f6f504030201);
     *out++ = gpushim_shared_get(uint8_t, offset++);
     *out++ = gpushim_shared_get(uint16_t, offset++);
-    *out++ = gpushim_shared_get(int8_t, 8);
+    *out++ = (long long)gpushim_shared_get(int8_t, 8);
     *out++ = gpushim_shared_get(int16_t, 4);
     *out++ = gpushim_shared_get(int32_t, 5);
     *out++ = gpushim_shared_get(bool, 4);

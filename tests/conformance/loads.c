@@ -128,7 +128,7 @@ GPUSHIM_FN void look_up(unsigned i, double *out)
     out[1] = stencil[i / 4 % 3][i % 4];
     out[2] = sum_of_row(stencil[i % 3]);
     out[3] = rules[i % 2].sign == '-' ? -rules[i % 2].weight : rules[i % 2].weight;
-    out[4] = primes[4] + stencil[1][2];
+    out[4] = (float)primes[4] + stencil[1][2];
 }
 
 GPUSHIM_KERNEL(read_tables, (double *, out))

@@ -71,7 +71,7 @@ GPUSHIM_KERNEL(assert_with_effect, (unsigned *, evaluations))
 {
     gpushim_assert(gpushim_atomic_add(evaluations, 1u) < 1000);
     gpushim_assert(evaluations); /* a pointer */
-    gpushim_assert(1ull << 32);  /* true only in its high half */
+    gpushim_assert(0x100000000); /* true only in its high half */
 }
 
 GPUSHIM_KERNEL_DECLARE(bounded, (unsigned *, count));
@@ -267,14 +267,14 @@ START_TEST(a_block_past_the_launch_bounds_is_refused)
 }
 END_TEST
 
-START_TEST(a_suggested_block_is_within_the_launch_bounds)
+START_TEST(a_block_that_the_library_picks_is_within_the_launch_bounds)
 {
-    gpushim_config config = {.grid = {1}};
+    gpushim_config left_out = {.grid = {1}}, suggested = left_out;
+    TRY(gpushim_suggest(gpushim_kernel_of(bounded), device, 0, &suggested));
     unsigned *count = managed(sizeof *count);
-    TRY(gpushim_suggest(gpushim_kernel_of(bounded), device, 0, &config));
-    RUN(bounded, &config, count);
-    ck_assert_uint_le(config.block[0], 96);
-    ck_assert_uint_eq(*count, config.block[0]);
+    RUN(bounded, _i ? &suggested : &left_out, count);
+    ck_assert_uint_ge(*count, 32);
+    ck_assert_uint_le(*count, 96);
 }
 END_TEST
 
@@ -290,6 +290,6 @@ void add_report_tests(TCase *tcase)
     tcase_add_test(tcase, of_many_failures_one_is_reported_whole);
     tcase_add_test(tcase, an_assertion_is_evaluated_once_and_as_a_condition);
     tcase_add_loop_test(tcase, a_block_past_the_launch_bounds_is_refused, 0, 2);
-    tcase_add_test(tcase, a_suggested_block_is_within_the_launch_bounds);
+    tcase_add_loop_test(tcase, a_block_that_the_library_picks_is_within_the_launch_bounds, 0, 2);
 }
 #endif
