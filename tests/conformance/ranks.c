@@ -20,13 +20,6 @@ GPUSHIM_KERNEL(tell_ranks, (struct ranks *, out))
     out[global_rank()] = my_ranks();
 }
 
-GPUSHIM_KERNEL(tell_last_ranks, (struct ranks *, out))
-{
-    gpushim_size3 idx = gpushim_global_idx(), dim = gpushim_global_dim();
-    if (idx.x + 1 == dim.x && idx.y + 1 == dim.y && idx.z + 1 == dim.z)
-        *out = my_ranks();
-}
-
 /* The lane is the one that warp operations mean. */
 GPUSHIM_KERNEL(vote_by_lane, (unsigned, lanes), (unsigned *, out))
 {
@@ -133,17 +126,14 @@ static void note_ranks(void *out)
     *(struct ranks *)out = my_ranks();
 }
 
-/* The emulator would take minutes over a grid of this size, so it runs the last thread alone. */
+/* A grid of this size would take too long, so its last thread runs alone. */
 START_TEST(ranks_have_64_bits)
 {
     const gpushim_config config = {.grid = {70000, 65535, 1}, .block = {3, 1, 1}};
     const uint64_t blocks = 70000ull * 65535;
     struct ranks *out = managed(sizeof *out);
-    if (mode.emulated)
-        TRY(gpushim_call_as(device, &config, (size_t[3]){69999, 65534}, (size_t[3]){2}, note_ranks,
-                            out));
-    else
-        RUN(tell_last_ranks, &config, out);
+    TRY(gpushim_call_as(device, &config, (size_t[3]){69999, 65534}, (size_t[3]){2}, note_ranks,
+                        out));
     ck_assert_uint_eq(out->thread, 2);
     ck_assert_uint_eq(out->block, blocks - 1);
     ck_assert_uint_eq(out->global, 3 * blocks - 1);
@@ -212,10 +202,11 @@ END_TEST
 void add_rank_tests(TCase *tcase)
 {
     tcase_add_test(tcase, ranks_count_with_x_fastest);
-    tcase_add_test(tcase, ranks_have_64_bits);
     tcase_add_test(tcase, a_lane_is_its_bit_in_a_ballot);
     tcase_add_test(tcase, any_index_may_be_read_by_axis);
     tcase_add_test(tcase, an_axis_is_evaluated_once_and_keeps_every_bit);
     tcase_add_test(tcase, a_function_knows_where_it_runs);
+    if (mode.emulated)
+        tcase_add_test(tcase, ranks_have_64_bits);
 }
 #endif

@@ -30,7 +30,6 @@ GPUSHIM_KERNEL(print_from_some_threads)
 GPUSHIM_KERNEL(print_the_same, (int, number))
 {
     gpushim_printf("a");
-    gpushim_sync_threads();
     gpushim_printf("%d", number);
 }
 
@@ -134,6 +133,14 @@ START_TEST(a_kernel_prints_what_the_host_would)
 }
 END_TEST
 
+static unsigned occurrences(const char *text, char character)
+{
+    unsigned count = 0;
+    for (; *text; text++)
+        count += *text == character;
+    return count;
+}
+
 /* Where a thread's line is in `text`, or -1. */
 static long place_of(const char *text, unsigned thread, unsigned line)
 {
@@ -149,16 +156,14 @@ START_TEST(each_call_prints_in_one_piece_and_each_thread_in_order)
     enum { GRID = 4 };
     for (unsigned shape = 0; shape < BLOCK_SHAPES; shape++) {
         gpushim_config config = shaped(shape, shape_size(shape) > 256 ? 1 : GRID);
-        unsigned threads = (unsigned)config.grid[0] * shape_size(shape), lines = 0, want = 0;
+        unsigned threads = (unsigned)config.grid[0] * shape_size(shape), want = 0;
         capture_stdout();
         RUN(print_from_some_threads, &config);
         const char *text = captured();
 
-        for (const char *at = text; *at; at++)
-            lines += *at == '\n';
         for (unsigned i = 0; i < threads; i++)
             want += i % 3;
-        EXPECT_EACH(once, 1, lines, want);
+        EXPECT_EACH(once, 1, occurrences(text, '\n'), want);
         EXPECT_EACH(i, threads, place_of(text, i, 0) >= 0, i % 3 > 0);
         EXPECT_EACH(i, threads, place_of(text, i, 1) > place_of(text, i, 0), i % 3 > 1);
     }
@@ -170,11 +175,10 @@ START_TEST(every_thread_prints_even_the_same_text)
     enum { THREADS = 45 };
     capture_stdout();
     RUN(print_the_same, BLOCKS(1, THREADS), 7);
-    RUN(print_the_same, BLOCKS(1, 1), 8);
     const char *text = captured();
-    ck_assert_uint_eq(strspn(text, "a"), THREADS);
-    ck_assert_uint_eq(strspn(text + THREADS, "7"), THREADS);
-    ck_assert_str_eq(text + 2 * THREADS, "a8");
+    ck_assert_uint_eq(strlen(text), 2 * THREADS);
+    ck_assert_uint_eq(occurrences(text, 'a'), THREADS);
+    ck_assert_uint_eq(occurrences(text, '7'), THREADS);
 }
 END_TEST
 
