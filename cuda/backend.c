@@ -34,6 +34,35 @@ static gpushim_status cuda_count(const struct gpushim__settings *settings, int *
     return gpushim__start_driver(&driver, count);
 }
 
+/* lib/ keeps the answers, so a failure must not pass for a 0. A value that the driver has no call
+ * or no number for does stay 0. */
+static cu_result read_facts(const struct gpushim__gpu *gpu, gpushim_device_info *info)
+{
+    unsigned cooperative = 0, most_shared = 0;
+    const struct {
+        cu_enum attribute;
+        unsigned *value;
+    } facts[] = {{CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &info->multiprocessors},
+                 {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &info->compute_major},
+                 {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &info->compute_minor},
+                 {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperative},
+                 {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &most_shared}};
+    for (size_t i = 0; gpu->cu.cuDeviceGetAttribute && i < sizeof facts / sizeof *facts; i++) {
+        int value = 0;
+        cu_result result = gpu->cu.cuDeviceGetAttribute(&value, facts[i].attribute, gpu->handle);
+        if (result == CUDA_SUCCESS)
+            *facts[i].value = (unsigned)value;
+        else if (result != CUDA_ERROR_INVALID_VALUE)
+            return result;
+    }
+    info->cooperative = cooperative != 0;
+    if (most_shared > info->max_shared_bytes)
+        info->max_shared_bytes = most_shared;
+    return gpu->cu.cuDeviceTotalMem_v2
+               ? gpu->cu.cuDeviceTotalMem_v2(&info->memory_bytes, gpu->handle)
+               : CUDA_SUCCESS;
+}
+
 /* It makes no context, which would take time and memory on every card that is listed. */
 static gpushim_status cuda_describe(const struct gpushim__settings *settings, int index,
                                     gpushim_device_info *info)
@@ -44,22 +73,12 @@ static gpushim_status cuda_describe(const struct gpushim__settings *settings, in
     if (gpushim__start_driver(&gpu.cu, &count) != GPUSHIM_OK)
         return GPUSHIM_ERR_UNAVAILABLE;
     cu_result result = gpu.cu.cuDeviceGet(&gpu.handle, index);
+    if (result == CUDA_SUCCESS)
+        result = read_facts(&gpu, info);
     if (result != CUDA_SUCCESS)
-        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "cuDeviceGet failed: %s",
+        return gpushim__fail(GPUSHIM_ERR_DRIVER, "the driver cannot describe GPU %d: %s", index,
                              gpushim__describe(&gpu.cu, result).text);
-
     read_name(&gpu, index, info->name, sizeof info->name);
-    if (!gpu.cu.cuDeviceTotalMem_v2 ||
-        gpu.cu.cuDeviceTotalMem_v2(&info->memory_bytes, gpu.handle) != CUDA_SUCCESS)
-        info->memory_bytes = 0;
-#define ATTRIBUTE(name) (unsigned)gpushim__gpu_attribute(&gpu, CU_DEVICE_ATTRIBUTE_##name)
-    info->multiprocessors = ATTRIBUTE(MULTIPROCESSOR_COUNT);
-    info->compute_major = ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR);
-    info->compute_minor = ATTRIBUTE(COMPUTE_CAPABILITY_MINOR);
-    info->cooperative = ATTRIBUTE(COOPERATIVE_LAUNCH) != 0;
-    size_t most_shared = ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-    info->max_shared_bytes =
-        most_shared > GPUSHIM__MAX_SHARED_BYTES ? most_shared : GPUSHIM__MAX_SHARED_BYTES;
     return GPUSHIM_OK;
 }
 
@@ -116,6 +135,7 @@ static void cuda_close(struct gpushim__device *device)
 {
     struct gpushim__gpu *gpu = device->state;
     gpushim__gpu_forget_all(gpu);
+    gpushim__gpu_free_report(gpu);
     gpushim__gpu_note(gpu, "cuDevicePrimaryCtxRelease",
                       gpu->cu.cuDevicePrimaryCtxRelease_v2(gpu->handle));
     pthread_mutex_destroy(&gpu->image_lock);
@@ -337,6 +357,7 @@ const struct gpushim__backend gpushim__cuda_backend = {
     .launch = cuda_launch,
     .copy_rows = cuda_copy_rows,
     .callback = gpushim__gpu_callback,
+    .set_constant = gpushim__gpu_set_constant,
     .occupancy = cuda_occupancy,
     .event_open = gpushim__gpu_event_open,
     .event_close = gpushim__gpu_event_close,

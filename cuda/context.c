@@ -6,15 +6,19 @@
 /* The driver says only that something in the context faulted, at some time before now. */
 static gpushim_status poison(struct gpushim__gpu *gpu, cu_result result)
 {
-    char suspect[200] = "";
+    char latest[129] = "";
     pthread_mutex_lock(&gpu->latest_lock);
-    const char *latest = gpu->latest;
-    if (latest)
-        snprintf(suspect, sizeof suspect, "kernel '%.128s', or one before it,", latest);
+    const char *name = gpu->latest;
+    snprintf(latest, sizeof latest, "%s", name ? name : "");
     pthread_mutex_unlock(&gpu->latest_lock);
 
-    gpushim__poison(gpu->device, "%s faulted on the GPU: %s", latest ? suspect : "a kernel",
-                    gpushim__describe(&gpu->cu, result).text);
+    if (!gpushim__gpu_tell_report(gpu, latest)) {
+        char suspect[200] = "a kernel";
+        if (*latest)
+            snprintf(suspect, sizeof suspect, "kernel '%s', or one before it,", latest);
+        gpushim__poison(gpu->device, "%s faulted on the GPU: %s", suspect,
+                        gpushim__describe(&gpu->cu, result).text);
+    }
     return gpushim__check_health(gpu->device);
 }
 

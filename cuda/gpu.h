@@ -16,11 +16,15 @@ struct gpushim__gpu {
     pthread_mutex_t image_lock;
     LIST_HEAD(, gpushim__gpu_image) images;
 
+    /* reports.c. Both are made under `image_lock`, when the first module needs them. */
+    _Atomic(struct gpushim__report *) report;
+    cu_stream report_stream;
+
     /* kernels.c. The lock also orders changes of the stack limit. A launch reads without it. */
     pthread_mutex_t load_lock;
     _Atomic(struct gpushim__function_table *) functions;
 
-    /* The name of the kernel launched last, which is all that we can say of who faulted. It points
+    /* The name of the kernel launched last, which is our best guess at who faulted. It points
      * into the kernel's own module, and whoever holds the lock keeps that from being unmapped. */
     pthread_mutex_t latest_lock;
     _Atomic(const char *) latest;
@@ -123,6 +127,16 @@ gpushim_status gpushim__gpu_module_of(struct gpushim__gpu *gpu,
 void gpushim__gpu_forget(struct gpushim__device *device, const struct gpushim__kernel *kernel,
                          size_t kernel_id);
 void gpushim__gpu_forget_all(struct gpushim__gpu *gpu);
+
+/* ---- reports.c ------------------------------------------------------------------------------- */
+
+/* Needs the context and `image_lock`. Let a new module's threads say why they trap. */
+gpushim_status gpushim__gpu_attach_report(struct gpushim__gpu *gpu, cu_module module);
+void gpushim__gpu_free_report(struct gpushim__gpu *gpu);
+
+/* After a fault: if a thread has left a report, poison the device with it. `latest` is the name of
+ * the kernel launched last. */
+bool gpushim__gpu_tell_report(struct gpushim__gpu *gpu, const char *latest);
 
 /* ---- stack.c --------------------------------------------------------------------------------- */
 

@@ -43,6 +43,11 @@ static struct gpushim__gpu_image *find_or_load(struct gpushim__gpu *gpu, const v
         free(image);
         return NULL;
     }
+    if (gpushim__gpu_attach_report(gpu, image->module) != GPUSHIM_OK) {
+        gpushim__gpu_note(gpu, "cuModuleUnload", gpu->cu.cuModuleUnload(image->module));
+        free(image);
+        return NULL;
+    }
     LIST_INSERT_HEAD(&gpu->images, image, link);
     return image;
 }

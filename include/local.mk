@@ -10,6 +10,8 @@ detail_HEADERS = \
     include/gpushim/detail/cpu_typed.h \
     include/gpushim/detail/cuda.h \
     include/gpushim/detail/cuda_atomics.h \
+    include/gpushim/detail/cuda_faults.h \
+    include/gpushim/detail/cuda_report.h \
     include/gpushim/detail/cuda_warps.h \
     include/gpushim/detail/macros.h \
     include/gpushim/detail/nvrtc.h \

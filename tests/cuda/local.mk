@@ -3,7 +3,9 @@ check_LTLIBRARIES += tests/cuda/standin/libcuda.la
 tests_cuda_standin_libcuda_la_SOURCES = \
     tests/cuda/standin/internal.h tests/cuda/standin/standin.h \
     tests/cuda/standin/devices.c \
+    tests/cuda/standin/events.c \
     tests/cuda/standin/gate.c \
+    tests/cuda/standin/launches.c \
     tests/cuda/standin/memory.c \
     tests/cuda/standin/modules.c \
     tests/cuda/standin/ptx.c tests/cuda/standin/ptx.h \
@@ -19,6 +21,8 @@ tests_cuda_libsuite_la_SOURCES = \
     tests/cuda/suite.c tests/cuda/suite.h \
     tests/cuda/test_code.c \
     tests/cuda/test_failures.c \
+    tests/cuda/test_launches.c \
+    tests/cuda/test_order.c \
     tests/cuda/test_standin.c \
     tests/cuda/test_start.c \
     tests/cuda/test_work.c
@@ -65,6 +69,7 @@ tests_cuda_probe_LDADD = lib/libgpushim.la
 cuda_scripts = \
     tests/cuda/no-driver.sh \
     tests/cuda/programs.sh \
+    tests/cuda/toolkit/cublas.sh \
     tests/cuda/toolkit/header.sh \
     tests/cuda/toolkit/nvrtc.sh \
     tests/cuda/toolkit/plain-nvcc.sh \
@@ -74,6 +79,7 @@ cuda_scripts = \
 TESTS += $(cuda_scripts)
 EXTRA_DIST += $(cuda_scripts) tests/cuda/conformance.sh tests/cuda/toolkit/toolkit.sh \
     tests/cuda/toolkit/corners.c \
+    tests/cuda/toolkit/cublas.c \
     tests/cuda/toolkit/header.c \
     tests/cuda/toolkit/nvrtc.c \
     tests/cuda/toolkit/twins.c tests/cuda/toolkit/twins.cu tests/cuda/toolkit/twins.h

@@ -7,6 +7,11 @@ static _Alignas(16) const char image[] =
     ".version 8.0\n"
     ".target sm_75\n"
     ".address_size 64\n"
+    ".global .align 8 .b8 gpushim__module_reporter[16];\n"
+    ".const .align 4 .b8 gpushim_constant_weights[16];\n"
+    ".visible .entry gpushim_kernel_weigh(.param .u64 out, .param .u32 which) { ret; }\n"
+    ".visible .entry gpushim_kernel_insist(.param .u32 bad) { ret; }\n"
+    ".visible .entry gpushim_kernel_pass_round(.param .u64 values) { ret; }\n"
     ".visible .entry gpushim_kernel_nothing() { ret; }\n"
     ".visible .entry gpushim_kernel_add(.param .u64 a, .param .u32 b, .param .u64 c) { ret; }\n"
     ".visible .entry gpushim_kernel_echo(.param .u8 a, .param .align 8 .b8 b[24], .param .u16 c,\n"
@@ -33,3 +38,6 @@ CODE(fibonacci, GPUSHIM__MAX_STACK_BYTES);
 CODE(horner, GPUSHIM__MAX_STACK_BYTES);
 CODE(crash, 4096);
 CODE(misfit, 4096);
+CODE(weigh, 4096);
+CODE(insist, 4096);
+CODE(pass_round, 4096);

@@ -141,6 +141,8 @@ int main(void)
     Suite *suite = suite_create("cuda");
     add_start_tests(suite);
     add_work_tests(suite);
+    add_order_tests(suite);
+    add_launch_tests(suite);
     add_code_tests(suite);
     add_failure_tests(suite);
     add_standin_tests(suite);

@@ -62,6 +62,8 @@ gpushim_status launch_custom(struct custom *custom);
 
 void add_start_tests(Suite *suite);
 void add_work_tests(Suite *suite);
+void add_order_tests(Suite *suite);
+void add_launch_tests(Suite *suite);
 void add_code_tests(Suite *suite);
 void add_failure_tests(Suite *suite);
 void add_standin_tests(Suite *suite);

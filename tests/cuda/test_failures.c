@@ -36,7 +36,8 @@ START_TEST(a_fault_poisons_the_device)
     open_gpu();
     int *value = new_int(0);
     OK(gpushim_launch(crash, stream, &one_thread));
-    REFUSED(gpushim_sync(stream), GPUSHIM_ERR_FAULT, "kernel 'crash'", "CUDA_ERROR_LAUNCH_FAILED");
+    REFUSED(gpushim_sync(stream), GPUSHIM_ERR_FAULT,
+            "kernel 'crash', block (0,0,0): thread (0,0,0) trapped at ", "kernels.c:");
 
     REFUSED(gpushim_launch(nothing, stream, &one_thread), GPUSHIM_ERR_FAULT, "kernel 'crash'");
     REFUSED(gpushim_free(device, value), GPUSHIM_ERR_FAULT, "kernel 'crash'");
@@ -49,6 +50,78 @@ START_TEST(a_fault_poisons_the_device)
     FAILED(GPUSHIM_ERR_FAULT, "CUDA_ERROR_LAUNCH_FAILED");
     gpushim_device *other = open_cuda(1);
     OK(gpushim_close(other));
+}
+END_TEST
+
+static gpushim_status fail_an_assertion(gpushim_stream *on)
+{
+    gpushim_config config = {.grid = {3, 2}, .block = {4, 2}};
+    OK(gpushim_launch(insist, on, &config, 3 * 12 + 10));
+    gpushim_launch(nothing, on, &one_thread);
+    return gpushim_sync(on);
+}
+
+START_TEST(an_assertion_is_worded_as_on_the_emulator)
+{
+    gpushim_device *emulator = gpushim_open(&(gpushim_options){.backend = "emu"});
+    REFUSED(fail_an_assertion(gpushim_default_stream(emulator)), GPUSHIM_ERR_FAULT,
+            "kernel 'insist', block (2,1,0): thread (2,1,0)", "gpushim_global_rank() != bad");
+    char expected[1024];
+    snprintf(expected, sizeof expected, "%s", gpushim_error_message());
+    gpushim_close(emulator);
+
+    open_gpu();
+    ck_assert_int_eq(fail_an_assertion(stream), GPUSHIM_ERR_FAULT);
+    ck_assert_str_eq(gpushim_error_message(), expected);
+    close_poisoned();
+}
+END_TEST
+
+START_TEST(a_fault_in_a_function_leaves_the_kernel_in_doubt)
+{
+    open_gpu();
+    standin.faulting_function = "check";
+    REFUSED(fail_an_assertion(stream), GPUSHIM_ERR_FAULT, "kernel 'nothing', block (2,1,0)",
+            "in function 'check', which an earlier kernel may have called");
+    close_poisoned();
+}
+END_TEST
+
+START_TEST(without_a_report_the_drivers_words_are_given)
+{
+    standin.hidden = " cuModuleGetGlobal_v2 ";
+    open_gpu();
+    REFUSED(fail_an_assertion(stream), GPUSHIM_ERR_FAULT, "kernel 'nothing', or one before it",
+            "CUDA_ERROR_LAUNCH_FAILED");
+    close_poisoned();
+}
+END_TEST
+
+START_TEST(a_grid_barrier_needs_a_cooperative_launch)
+{
+    open_gpu();
+    OK(gpushim_launch(pass_round, stream, &one_thread, new_int(0)));
+    REFUSED(gpushim_sync(stream), GPUSHIM_ERR_FAULT, "kernel 'pass_round'", "the grid barrier at ",
+            "the launch is not cooperative");
+    close_poisoned();
+}
+END_TEST
+
+static void keep_status(void *user, gpushim_status status)
+{
+    *(int *)user = (int)status;
+}
+
+START_TEST(callbacks_hear_of_a_fault_before_them)
+{
+    open_gpu();
+    int before = -1, after = -1;
+    OK(gpushim_stream_callback(stream, keep_status, &before));
+    OK(gpushim_launch(crash, stream, &one_thread));
+    OK(gpushim_stream_callback(stream, keep_status, &after));
+    close_poisoned();
+    ck_assert_int_eq(before, GPUSHIM_OK);
+    ck_assert_int_eq(after, GPUSHIM_ERR_FAULT);
 }
 END_TEST
 
@@ -74,7 +147,7 @@ static const struct {
 } passing[] = {{1, GPUSHIM_ERR_DRIVER},
                {2, GPUSHIM_ERR_NOMEM},
                {701, GPUSHIM_ERR_INVALID},
-               {720, GPUSHIM_ERR_DRIVER}};
+               {720, GPUSHIM_ERR_INVALID}};
 
 START_TEST(other_results_leave_the_device_usable)
 {
@@ -91,10 +164,11 @@ END_TEST
 /* A tour of the back end. A step that is refused must change nothing, so it is taken again. */
 struct tour {
     gpushim_stream *own;
-    int *memory[3], got;
+    gpushim_event *event;
+    int *memory[3], got, called;
 };
 
-enum { STEPS = 13 };
+enum { STEPS = 26 };
 
 static gpushim_status made(const void *object)
 {
@@ -104,6 +178,15 @@ static gpushim_status made(const void *object)
 static gpushim_status take_step(struct tour *tour, int step)
 {
     int **memory = tour->memory;
+    bool done;
+    double milliseconds;
+    gpushim_device_info info;
+    gpushim_config large = {.grid = {1},
+                            .block = {1},
+                            .shared_bytes = 50000,
+                            .shared_limit = 50000,
+                            .stack_bytes = 2048,
+                            .cooperative = true};
     switch (step) {
     case 0:
         return made(device = open_cuda(0));
@@ -124,9 +207,36 @@ static gpushim_status take_step(struct tour *tour, int step)
     case 8:
         return gpushim_copy_async(tour->own, &tour->got, memory[0], sizeof(int));
     case 9:
+        return made(tour->event = gpushim_event_create(device));
+    case 10:
+        return gpushim_set_constant(gpushim_kernel_of(weigh), tour->own, "weights", 0, &step,
+                                    sizeof step);
+    case 11:
+        return gpushim_launch(nothing, tour->own, &large);
+    case 12:
+        return gpushim_copy_2d_async(tour->own, memory[2], 2, memory[0], 2, 1, 2);
+    case 13:
+        return gpushim_stream_callback(tour->own, keep_status, &tour->called);
+    case 14:
+        return gpushim_event_record(tour->event, tour->own);
+    case 15:
+        return gpushim_stream_wait(gpushim_default_stream(device), tour->event);
+    case 16:
+        return gpushim_event_sync(tour->event);
+    case 17:
+        return gpushim_event_query(tour->event, &done);
+    case 18:
+        return gpushim_event_elapsed(tour->event, tour->event, &milliseconds);
+    case 19:
+        return gpushim_stream_query(tour->own, &done);
+    case 20:
+        return gpushim_describe_device(device, &info);
+    case 21:
+        return gpushim_copy_async(tour->own, &tour->called, &tour->got, sizeof(int));
+    case 22:
         return gpushim_sync(tour->own);
     default:
-        return gpushim_free(device, memory[step - 10]);
+        return gpushim_free(device, memory[step - 23]);
     }
 }
 
@@ -144,7 +254,8 @@ static bool take_tour(struct tour *tour, unsigned result)
         }
         char number[16];
         snprintf(number, sizeof number, ", %u)", result);
-        FAILED(status, strstr(standin.failed_call, "Alloc") && status == GPUSHIM_ERR_NOMEM
+        FAILED(status, step >= 2 && step <= 4 && strstr(standin.failed_call, "Alloc") &&
+                               status == GPUSHIM_ERR_NOMEM
                            ? "out of memory for 4 bytes"
                            : number);
         status = take_step(tour, step);
@@ -163,7 +274,7 @@ static const unsigned results[] = {999, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILL
 
 START_TEST(every_call_can_fail)
 {
-    char calls[8192] = " ";
+    char calls[16384] = " ";
     for (unsigned turn = 1;; turn++) {
         struct tour tour = {0};
         standin_reboot();
@@ -190,9 +301,11 @@ START_TEST(every_call_can_fail)
             "%u leaks after %s failed on turn %u", standin.leaks, standin.failed_call, turn);
     }
 
-    /* The tour makes every call but the two that put a failure into words. */
+    /* The tour makes every call but those that put a failure into words, and an outdated one. */
 #define EXPECT_CALL(required, symbol, parameters)                                                  \
-    ck_assert_msg(strstr(calls, " " #symbol " ") || strstr(#symbol, "cuGetError"), #symbol);
+    ck_assert_msg(strstr(calls, " " #symbol " ") || strstr(#symbol, "cuGetError") ||               \
+                      strcmp(#symbol, "cuEventElapsedTime") == 0,                                  \
+                  #symbol);
     GPUSHIM__CUDA_CALLS(EXPECT_CALL)
 }
 END_TEST
@@ -202,6 +315,11 @@ void add_failure_tests(Suite *suite)
     TCase *tests = strict_case("failures");
     tcase_add_checked_fixture(tests, count_messages, NULL);
     tcase_add_test(tests, a_fault_poisons_the_device);
+    tcase_add_test(tests, an_assertion_is_worded_as_on_the_emulator);
+    tcase_add_test(tests, a_fault_in_a_function_leaves_the_kernel_in_doubt);
+    tcase_add_test(tests, without_a_report_the_drivers_words_are_given);
+    tcase_add_test(tests, a_grid_barrier_needs_a_cooperative_launch);
+    tcase_add_test(tests, callbacks_hear_of_a_fault_before_them);
     tcase_add_loop_test(tests, every_sticky_result_is_a_fault, 0, COUNT(sticky));
     tcase_add_loop_test(tests, other_results_leave_the_device_usable, 0, COUNT(passing));
     tcase_add_loop_test(tests, every_call_can_fail, 0, COUNT(results));

@@ -33,9 +33,18 @@ static cu_result launch(unsigned grid_y, unsigned block_z, unsigned shared_bytes
                               NULL);
 }
 
+static void call_the_driver(cu_stream from, cu_result result, void *user)
+{
+    (void)result;
+    (void)user;
+    cu->cuStreamQuery(from);
+}
+
 /* Returns what the stand-in should say. */
 static const char *break_rule(int which)
 {
+    cu_event event;
+    struct cu_side side = {.memory_type = CU_MEMORYTYPE_UNIFIED, .device = memory, .pitch = 32};
     switch (which) {
     case 0:
         cu->cuCtxPopCurrent_v2(&context);
@@ -74,6 +83,33 @@ static const char *break_rule(int which)
         custom.kernel.param_count = 1;
         launch(1, 1, 0);
         return "sizes that the PTX declares";
+    case 11:
+        cu->cuStreamAddCallback(queue, call_the_driver, NULL, 0);
+        cu->cuStreamSynchronize(queue);
+        return "from a stream's callback";
+    case 12:
+        cu->cuCtxPushCurrent_v2(own_context(1));
+        cu->cuEventCreate(&event, CU_EVENT_DEFAULT);
+        cu->cuCtxPopCurrent_v2(&context);
+        cu->cuEventRecord(event, queue);
+        return "no event of the current context";
+    case 13:
+        cu->cuEventCreate(&event, CU_EVENT_DEFAULT);
+        cu->cuEventElapsedTime_v2(&(float){0}, event, event);
+        return "not been recorded";
+    case 14:
+        cu->cuMemcpy2DAsync_v2(&(struct cu_rows){side, side, 33, 1}, queue);
+        return "wider than their pitch";
+    case 15:
+        cu->cuMemcpy2DAsync_v2(&(struct cu_rows){side, side, 1, 3}, queue);
+        return "a row leaves its allocation";
+    case 16:
+        cu->cuLaunchCooperativeKernel(function, 132 * 32 + 1, 1, 1, 1, 1, 1, 0, queue, NULL);
+        return "cannot be resident";
+    case 17:
+        cu->cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                               standin.most_shared - 15);
+        return "more shared memory than the card has";
     default:
         launch(1, 1, 49152 - 16);
         cu->cuModuleUnload(module);
@@ -127,7 +163,7 @@ void add_standin_tests(Suite *suite)
     TCase *tests = tcase_create("stand-in");
     tcase_set_timeout(tests, 120);
     tcase_add_checked_fixture(tests, set_up, NULL);
-    tcase_add_loop_test(tests, a_broken_rule_is_noticed, 0, 12);
+    tcase_add_loop_test(tests, a_broken_rule_is_noticed, 0, 19);
     tcase_add_test(tests, copies_are_deferred_and_new_memory_is_rubbish);
     tcase_add_test(tests, recursion_overflows_the_default_stack_for_good);
     tcase_add_test(tests, leaks_are_counted);

@@ -159,10 +159,123 @@ START_TEST(the_programs_memory_can_be_used)
     OK(gpushim_copy(stream, value, &(int){5}, sizeof *value));
     OK(gpushim_launch(add, stream, &one_thread, value, 1, 1));
     ck_assert_int_eq(read_int(value), 6);
+    OK(gpushim_fill(stream, value, 1, sizeof *value));
+    ck_assert_int_eq(read_int(value), 0x01010101);
+
+    int two[2] = {0};
+    REFUSED(gpushim_fill(stream, value, 0, sizeof two), GPUSHIM_ERR_INVALID, "gpushim_fill");
+    REFUSED(gpushim_fill(stream, two, 0, sizeof two), GPUSHIM_ERR_INVALID, "gpushim_fill");
+    REFUSED(gpushim_free(device, value), GPUSHIM_ERR_INVALID, "gpushim_free");
 
     ck_assert_uint_eq(cu->cuMemFree_v2(memory), CUDA_SUCCESS);
     ck_assert_uint_eq(cu->cuCtxPopCurrent_v2(&own), CUDA_SUCCESS);
     release_own_context(0);
+}
+END_TEST
+
+START_TEST(native_handles_take_the_programs_calls)
+{
+    const struct gpushim__driver *cu = own_driver();
+    open_gpu();
+    cu_context own = own_context(0);
+    ck_assert_ptr_eq(gpushim_native_context(device), own);
+
+    int *value = new_int(0);
+    OK(gpushim_launch(add, stream, &one_thread, value, 0x500, 1));
+    ck_assert_uint_eq(cu->cuCtxPushCurrent_v2(own), CUDA_SUCCESS);
+    ck_assert_uint_eq(cu->cuMemsetD8Async((uintptr_t)value, 7, 1, gpushim_native_stream(stream)),
+                      CUDA_SUCCESS);
+    ck_assert_uint_eq(cu->cuCtxPopCurrent_v2(&own), CUDA_SUCCESS);
+    ck_assert_int_eq(read_int(value), 0x507);
+    release_own_context(0);
+}
+END_TEST
+
+START_TEST(devices_are_listed_without_a_context)
+{
+    gpushim_device_info list[2];
+    size_t count = 0;
+    standin.architecture = 86;
+    standin.fail = (struct standin_failure){"cuDevicePrimaryCtxRetain", 1, 999};
+    OK(gpushim_list_devices("cuda", list, 2, &count));
+    ck_assert_ptr_null(standin.failed_call);
+    ck_assert_uint_eq(count, 2);
+    ck_assert_str_eq(list[1].name, "Stand-in 1");
+    ck_assert_uint_eq(list[1].memory_bytes, standin.memory_bytes);
+    ck_assert_uint_eq(list[1].multiprocessors, 132);
+    ck_assert_uint_eq(list[1].compute_major * 10 + list[1].compute_minor, 86);
+    ck_assert_uint_eq(list[1].max_shared_bytes, (size_t)standin.most_shared);
+    ck_assert(list[1].cooperative);
+
+    standin.device_count = 0;
+    REFUSED(gpushim_list_devices("cuda", list, 2, &count), GPUSHIM_ERR_UNAVAILABLE, "no GPU");
+}
+END_TEST
+
+static void ignore(void *user, gpushim_status status)
+{
+    (void)user;
+    (void)status;
+}
+
+/* Everything that needs an optional call, as far as the first failure. */
+static bool use_every_feature(void)
+{
+    static char rows[4];
+    bool done;
+    double milliseconds;
+    gpushim_config config = {.grid = {1},
+                             .block = {1},
+                             .shared_bytes = 50000,
+                             .shared_limit = 50000,
+                             .stack_bytes = 2048,
+                             .cooperative = true};
+    gpushim_event *event = gpushim_event_create(device);
+    return event && !gpushim_event_record(event, stream) && !gpushim_stream_wait(stream, event) &&
+           !gpushim_event_sync(event) && !gpushim_event_query(event, &done) &&
+           !gpushim_event_elapsed(event, event, &milliseconds) &&
+           !gpushim_stream_query(stream, &done) &&
+           !gpushim_set_constant(gpushim_kernel_of(weigh), stream, "weights", 0, rows, 4) &&
+           !gpushim_stream_callback(stream, ignore, NULL) &&
+           !gpushim_copy_2d(stream, rows, 2, "text", 2, 1, 2) &&
+           !gpushim_launch(nothing, stream, &config);
+}
+
+static const char *const features[] = {"cuEventCreate",
+                                       "cuEventDestroy_v2",
+                                       "cuEventRecord",
+                                       "cuStreamWaitEvent",
+                                       "cuEventSynchronize",
+                                       "cuEventQuery",
+                                       "cuEventElapsedTime_v2 cuEventElapsedTime",
+                                       "cuStreamQuery",
+                                       "cuModuleGetGlobal_v2",
+                                       "cuStreamAddCallback",
+                                       "cuMemcpy2DAsync_v2",
+                                       "cuOccupancyMaxActiveBlocksPerMultiprocessor",
+                                       "cuFuncSetAttribute",
+                                       "cuCtxSetLimit",
+                                       "cuLaunchCooperativeKernel"};
+
+START_TEST(a_feature_names_the_call_that_it_lacks)
+{
+    char hidden[64];
+    snprintf(hidden, sizeof hidden, " %s ", features[_i]);
+    standin.hidden = hidden;
+    open_gpu();
+    standin.hidden = "";
+    ck_assert(!use_every_feature());
+    const char *last = strrchr(features[_i], ' ');
+    FAILED(GPUSHIM_ERR_DRIVER, last ? last : features[_i], "lacks");
+    expect_usable();
+}
+END_TEST
+
+START_TEST(a_driver_before_cuda_12_8_has_every_feature)
+{
+    standin.hidden = " cuEventElapsedTime_v2 cuFuncGetParamInfo ";
+    open_gpu();
+    ck_assert_msg(use_every_feature(), "%s", gpushim_error_message());
 }
 END_TEST
 
@@ -208,6 +321,10 @@ void add_start_tests(Suite *suite)
     tcase_add_test(tests, a_forked_child_is_told_that_cuda_is_spoilt);
     tcase_add_loop_test(tests, the_programs_context_stays_current, 0, 2);
     tcase_add_test(tests, the_programs_memory_can_be_used);
+    tcase_add_test(tests, native_handles_take_the_programs_calls);
+    tcase_add_test(tests, devices_are_listed_without_a_context);
+    tcase_add_loop_test(tests, a_feature_names_the_call_that_it_lacks, 0, COUNT(features));
+    tcase_add_test(tests, a_driver_before_cuda_12_8_has_every_feature);
     tcase_add_loop_test(tests, a_device_outlives_another, 0, 2);
     tcase_add_test(tests, everything_can_be_released_after_the_driver_has_shut_down);
     suite_add_tcase(suite, tests);

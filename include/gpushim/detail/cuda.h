@@ -123,6 +123,19 @@ GPUSHIM__INLINE GpushimValue gpushim__ldg(const GpushimValue *address, long)
         loaded.parts[part] = __ldg((const word *)address + part);
     return loaded.whole;
 }
+
+/* The vectors whose members are not 32-bit words make better code as CUDA's own. */
+GPUSHIM__INLINE gpushim_uchar4 gpushim__ldg(const gpushim_uchar4 *address, int)
+{
+    uchar4 loaded = __ldg((const uchar4 *)address);
+    return {loaded.x, loaded.y, loaded.z, loaded.w};
+}
+
+GPUSHIM__INLINE gpushim_double2 gpushim__ldg(const gpushim_double2 *address, int)
+{
+    double2 loaded = __ldg((const double2 *)address);
+    return {loaded.x, loaded.y};
+}
 #endif
 
 #define gpushim_ldg(...) gpushim__ldg(__VA_ARGS__, 0)
@@ -141,37 +154,51 @@ GPUSHIM__INLINE float gpushim_rsqrtf(float value)
 #define gpushim_fence() __threadfence()
 #define gpushim_fence_system() __threadfence_system()
 #define gpushim_printf printf
-#define gpushim_trap() __trap()
 
 #if GPUSHIM_CUDA
+#include "cuda_faults.h"
+
 #define gpushim_sync_threads_and(p) __syncthreads_and(p)
 #define gpushim_sync_threads_or(p) __syncthreads_or(p)
-#define GPUSHIM__ASSERT_FAIL(text) __trap()
 
-/* As cooperative_groups does it. A cooperative launch has a word of workspace, to which each block
- * adds so much that the last flips its top bit. */
-GPUSHIM__INLINE void gpushim_sync_grid()
+/* The driver gives a cooperative launch, and no other, two words of workspace. The second is for
+ * the barrier: the blocks' shares add up to its top bit, so the last to arrive flips that and
+ * leaves the rest ready for the next time. cooperative_groups uses the word alike, so the two may
+ * be mixed. */
+GPUSHIM__INLINE bool gpushim__sync_grid()
 {
     unsigned high, low;
     asm("mov.u32 %0, %%envreg1;" : "=r"(high));
     asm("mov.u32 %0, %%envreg2;" : "=r"(low));
     unsigned *workspace = (unsigned *)((unsigned long long)high << 32 | low);
     if (!workspace)
-        __trap();
+        return false;
 
-    __syncthreads();
-    if (threadIdx.x + threadIdx.y + threadIdx.z == 0) {
-        bool first = blockIdx.x + blockIdx.y + blockIdx.z == 0;
-        unsigned share = first ? 0x80000000 - (gridDim.x * gridDim.y * gridDim.z - 1) : 1;
-        __threadfence();
-        unsigned before = atomicAdd(&workspace[1], share);
-        while (!((before ^ *(volatile unsigned *)&workspace[1]) & 0x80000000))
-            continue;
-        __threadfence();
+    /* Unlike __syncthreads, this barrier lets a warp's lanes arrive apart. */
+    const unsigned top = 0x80000000;
+    __barrier_sync(0);
+    if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) {
+        unsigned others = gridDim.x * gridDim.y * gridDim.z - 1, before, now;
+        unsigned share = (blockIdx.x | blockIdx.y | blockIdx.z) == 0 ? top - others : 1;
+        asm volatile("atom.release.gpu.add.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(workspace + 1), "r"(share)
+                     : "memory");
+        do
+            asm volatile("ld.acquire.gpu.u32 %0, [%1];"
+                         : "=r"(now)
+                         : "l"(workspace + 1)
+                         : "memory");
+        while ((now & top) == (before & top));
     }
-    __syncthreads();
+    __barrier_sync(0);
+    return true;
 }
+
+#define gpushim_sync_grid()                                                                        \
+    (gpushim__sync_grid() ? (void)0 : GPUSHIM__FAIL(GPUSHIM__NOT_COOPERATIVE, ""))
 #else
+#define gpushim_trap() __trap()
 #define gpushim_sync_threads_and(p) (__syncthreads_count(!(int)(p)) == 0)
 #define gpushim_sync_threads_or(p) (__syncthreads_count(p) != 0)
 #define gpushim_sync_grid() gpushim__ir_barrier_grid()

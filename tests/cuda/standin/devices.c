@@ -79,13 +79,26 @@ cu_result standin_cuDeviceGetName(char *name, int size, cu_device device)
     return CUDA_SUCCESS;
 }
 
+cu_result standin_cuDeviceTotalMem_v2(size_t *bytes, cu_device device)
+{
+    ENTER(NEEDS_INIT);
+    if (!primary_of(device))
+        return CUDA_ERROR_INVALID_DEVICE;
+    *bytes = standin.memory_bytes;
+    return CUDA_SUCCESS;
+}
+
 cu_result standin_cuDeviceGetAttribute(int *value, cu_enum attribute, cu_device device)
 {
     ENTER(NEEDS_INIT);
     if (!primary_of(device))
         return CUDA_ERROR_INVALID_DEVICE;
     if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
-        *value = MULTIPROCESSORS;
+        *value = standin.multiprocessors;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+        *value = standin.most_shared;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)
+        *value = 1;
     else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)
         *value = THREADS_PER_MULTIPROCESSOR;
     else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
@@ -102,16 +115,19 @@ cu_result standin_cuDeviceGetAttribute(int *value, cu_enum attribute, cu_device 
 static void reclaim(cu_context context)
 {
     reclaim_streams(context);
+    reclaim_events(context);
     reclaim_modules(context);
     reclaim_memory(context);
 }
 
 void standin_reboot(void)
 {
+    pthread_mutex_lock(&driver_lock);
     for (int i = 0; i < MOST_DEVICES; i++) {
         reclaim(&contexts[i]);
-        contexts[i] = (struct CUctx_st){0};
+        contexts[i] = (struct CUctx_st){.emulator = contexts[i].emulator};
     }
+    pthread_mutex_unlock(&driver_lock);
     depth = 0;
     standin.retains = 0;
     standin.leaks = 0;
@@ -127,7 +143,7 @@ cu_result standin_cuDevicePrimaryCtxRetain(cu_context *context, cu_device device
     if ((*context)->retains++ == 0)
         (*context)->stack_limit = DEFAULT_STACK;
     standin.retains++;
-    open_emulator();
+    open_emulator(*context);
     return CUDA_SUCCESS;
 }
 
@@ -175,7 +191,7 @@ cu_result standin_cuCtxSynchronize(void)
 
 static size_t stacks_of(size_t limit)
 {
-    return limit * MULTIPROCESSORS * THREADS_PER_MULTIPROCESSOR;
+    return limit * (size_t)standin.multiprocessors * THREADS_PER_MULTIPROCESSOR;
 }
 
 size_t free_memory(cu_context context)

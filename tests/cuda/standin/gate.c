@@ -1,7 +1,6 @@
 /* The stand-in's symbols, and the gate through which every call passes. */
 #include "internal.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,13 +9,26 @@
 struct standin standin = {.version = 13000,
                           .device_count = 2,
                           .architecture = 90,
+                          .multiprocessors = 132,
+                          .most_blocks = 32,
+                          .most_shared = 227 * 1024,
                           .memory_bytes = (size_t)80 << 30,
                           .most_threads = 1024,
                           .hidden = ""};
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
+_Thread_local bool in_callback;
 static bool shut_down;
 static _Thread_local const char *call; /* the one that this thread is in */
+
+__attribute__((constructor)) static void read_environment(void)
+{
+    standin.eager = getenv("STANDIN_EAGER");
+    if (getenv("STANDIN_SMALL")) {
+        standin.multiprocessors = 1;
+        standin.most_blocks = 4;
+    }
+}
 
 void *must(void *allocated)
 {
@@ -59,9 +71,11 @@ static bool is_to_fail(void)
 
 cu_result admit(const char *function, enum needs needs)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&driver_lock);
     call = function + strlen("standin_");
     standin.calls++;
+    if (in_callback)
+        return violation(CUDA_ERROR_NOT_SUPPORTED, "called from a stream's callback");
     if (shut_down)
         return CUDA_ERROR_DEINITIALIZED;
 
@@ -84,7 +98,7 @@ cu_result admit(const char *function, enum needs needs)
 void unlock_driver(const cu_result *admitted)
 {
     (void)admitted;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&driver_lock);
 }
 
 /* ---- Symbols. Each is an indirect function, so that the stand-in sees every dlsym. ----------- */
@@ -124,6 +138,16 @@ TRAP(cuMemcpyAsync_ptsz)
 TRAP(cuMemsetD8Async_ptsz)
 TRAP(cuStreamSynchronize_ptsz)
 TRAP(cuLaunchKernel_ptsz)
+TRAP(cuDeviceTotalMem)
+TRAP(cuModuleGetGlobal)
+TRAP(cuMemcpy2DAsync)
+TRAP(cuEventDestroy)
+TRAP(cuMemcpy2DAsync_v2_ptsz)
+TRAP(cuStreamQuery_ptsz)
+TRAP(cuStreamWaitEvent_ptsz)
+TRAP(cuStreamAddCallback_ptsz)
+TRAP(cuEventRecord_ptsz)
+TRAP(cuLaunchCooperativeKernel_ptsz)
 
 /* ---- Error texts ----------------------------------------------------------------------------- */
 

@@ -18,6 +18,26 @@ struct allocation {
 };
 
 static LIST_HEAD(, allocation) allocations;
+static unsigned exposures;
+
+static struct allocation *holder_of(cu_address address)
+{
+    struct allocation *allocation = LIST_FIRST(&allocations);
+    while (allocation && address - (uintptr_t)allocation->start >= allocation->bytes)
+        allocation = LIST_NEXT(allocation, link);
+    return allocation;
+}
+
+bool is_on_device(cu_address address)
+{
+    const struct allocation *allocation = holder_of(address);
+    return allocation && allocation->kind != PINNED;
+}
+
+bool is_pinned(const void *start, size_t bytes)
+{
+    return !is_on_device((uintptr_t)start) && addressable((uintptr_t)start, bytes, false);
+}
 
 bool addressable(cu_address start, size_t bytes, bool host_too)
 {
@@ -30,23 +50,36 @@ bool addressable(cu_address start, size_t bytes, bool host_too)
     return host_too && start != 0;
 }
 
-static void protect(const struct allocation *allocation, bool exposed)
+static void protect(const struct allocation *allocation)
 {
-    if (allocation->kind == DEVICE && mprotect(allocation->start, allocation->bytes,
-                                               exposed ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+    if (allocation->kind == DEVICE &&
+        mprotect(allocation->start, allocation->bytes,
+                 exposures > 0 ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
         abort();
 }
 
-void expose_device_memory(bool exposed)
+static void protect_all(void)
 {
     for (struct allocation *allocation = LIST_FIRST(&allocations); allocation;
          allocation = LIST_NEXT(allocation, link))
-        protect(allocation, exposed);
+        protect(allocation);
 }
 
-static cu_result allocate(enum kind kind, size_t bytes, void **memory)
+void expose_device_memory(void)
 {
-    cu_context context = current_context();
+    if (exposures++ == 0)
+        protect_all();
+}
+
+void hide_device_memory(void)
+{
+    if (--exposures == 0)
+        protect_all();
+}
+
+static cu_result allocate(cu_context context, enum kind kind, size_t bytes, int filling,
+                          void **memory)
+{
     if (bytes == 0)
         return violation(CUDA_ERROR_INVALID_VALUE, "the size is 0");
     if (bytes > free_memory(context))
@@ -55,11 +88,11 @@ static cu_result allocate(enum kind kind, size_t bytes, void **memory)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    memset(start, RUBBISH, bytes < MOST_RUBBISH ? bytes : MOST_RUBBISH);
+    memset(start, filling, bytes < MOST_RUBBISH ? bytes : MOST_RUBBISH);
 
     struct allocation *allocation = must(malloc(sizeof *allocation));
     *allocation = (struct allocation){start, bytes, kind, context, {0}};
-    protect(allocation, false);
+    protect(allocation);
     LIST_INSERT_HEAD(&allocations, allocation, link);
     context->allocated += bytes;
     *memory = start;
@@ -69,7 +102,7 @@ static cu_result allocate(enum kind kind, size_t bytes, void **memory)
 static cu_result allocate_address(enum kind kind, size_t bytes, cu_address *address)
 {
     void *memory = NULL;
-    cu_result result = allocate(kind, bytes, &memory);
+    cu_result result = allocate(current_context(), kind, bytes, RUBBISH, &memory);
     *address = (uintptr_t)memory;
     return result;
 }
@@ -80,6 +113,19 @@ static void destroy(struct allocation *allocation)
     munmap(allocation->start, allocation->bytes);
     LIST_REMOVE(allocation, link);
     free(allocation);
+}
+
+void *allocate_variable(cu_context context, size_t bytes)
+{
+    void *memory = NULL;
+    allocate(context, DEVICE, bytes, 0, &memory);
+    return must(memory);
+}
+
+void free_variable(void *variable)
+{
+    if (variable)
+        destroy(must(holder_of((uintptr_t)variable)));
 }
 
 /* A free may wait for queued work, so this one does not. */
@@ -137,7 +183,7 @@ cu_result standin_cuMemHostAlloc(void **memory, size_t bytes, unsigned flags)
     ENTER(NEEDS_CONTEXT);
     if (flags != (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
         return violation(CUDA_ERROR_INVALID_VALUE, "flags %u hide it from some kernels", flags);
-    return allocate(PINNED, bytes, memory);
+    return allocate(current_context(), PINNED, bytes, RUBBISH, memory);
 }
 
 cu_result standin_cuMemFree_v2(cu_address address)
@@ -150,4 +196,92 @@ cu_result standin_cuMemFreeHost(void *memory)
 {
     ENTER(NEEDS_CONTEXT);
     return release(memory, true);
+}
+
+/* Memory that the driver does not know gives zeros, and no error. */
+cu_result standin_cuPointerGetAttributes(unsigned count, cu_enum *attributes, void **values,
+                                         cu_address address)
+{
+    enum { CU_MEMORYTYPE_HOST = 1 };
+    ENTER(NEEDS_CONTEXT);
+    const struct allocation *found = holder_of(address);
+    for (unsigned i = 0; i < count; i++) {
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            *(unsigned *)values[i] = !found                  ? 0u
+                                     : found->kind == PINNED ? (unsigned)CU_MEMORYTYPE_HOST
+                                                             : (unsigned)CU_MEMORYTYPE_DEVICE;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+            *(cu_address *)values[i] = found ? (uintptr_t)found->start : 0;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+            *(size_t *)values[i] = found ? found->bytes : 0;
+        else
+            return violation(CUDA_ERROR_INVALID_VALUE, "attribute %u is not modelled",
+                             attributes[i]);
+    }
+    return CUDA_SUCCESS;
+}
+
+/* ---- Copies and fills ------------------------------------------------------------------------ */
+
+static cu_result submit(cu_stream stream, struct work work)
+{
+    cu_result result = check_stream(stream);
+    if (result == CUDA_SUCCESS)
+        queue(stream, work);
+    return result;
+}
+
+cu_result standin_cuMemcpyAsync(cu_address dst, cu_address src, size_t bytes, cu_stream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (bytes == 0 || !addressable(dst, bytes, true) || !addressable(src, bytes, true))
+        return violation(CUDA_ERROR_INVALID_VALUE, "a range is empty or leaves its allocation");
+    if (dst < src + bytes && src < dst + bytes)
+        return violation(CUDA_ERROR_INVALID_VALUE, "the ranges overlap");
+    return submit(stream, (struct work){.kind = COPY,
+                                        .dst = (char *)(uintptr_t)dst,
+                                        .src = (char *)(uintptr_t)src,
+                                        .row_bytes = bytes,
+                                        .rows = 1});
+}
+
+static cu_result check_side(const struct cu_rows *rows, const struct cu_side *side)
+{
+    if (side->memory_type != CU_MEMORYTYPE_UNIFIED || side->x_bytes || side->y || side->array)
+        return violation(CUDA_ERROR_INVALID_VALUE, "only plain unified addresses are modelled");
+    if (rows->count == 0 || rows->row_bytes == 0 || side->pitch < rows->row_bytes)
+        return violation(CUDA_ERROR_INVALID_VALUE, "the rows are empty or wider than their pitch");
+    if (!addressable(side->device, (rows->count - 1) * side->pitch + rows->row_bytes, true))
+        return violation(CUDA_ERROR_INVALID_VALUE, "a row leaves its allocation");
+    return side->pitch > INT32_MAX ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+cu_result standin_cuMemcpy2DAsync_v2(const struct cu_rows *rows, cu_stream stream)
+{
+    enum { CHOSEN_PITCH = 512 }; /* cuMemAllocPitch gives multiples of this */
+    ENTER(NEEDS_CONTEXT);
+    const struct cu_side *dst = &rows->dst, *src = &rows->src;
+    if (check_side(rows, dst) != CUDA_SUCCESS || check_side(rows, src) != CUDA_SUCCESS)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (is_on_device(dst->device) && is_on_device(src->device) &&
+        (dst->pitch | src->pitch) % CHOSEN_PITCH != 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    return submit(stream, (struct work){.kind = COPY,
+                                        .dst = (char *)(uintptr_t)dst->device,
+                                        .src = (char *)(uintptr_t)src->device,
+                                        .dst_pitch = dst->pitch,
+                                        .src_pitch = src->pitch,
+                                        .row_bytes = rows->row_bytes,
+                                        .rows = rows->count});
+}
+
+cu_result standin_cuMemsetD8Async(cu_address dst, unsigned char byte, size_t bytes,
+                                  cu_stream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (bytes == 0 || !addressable(dst, bytes, false))
+        return violation(CUDA_ERROR_INVALID_VALUE, "the range is empty or in no one allocation");
+    return submit(
+        stream, (struct work){
+                    .kind = FILL, .dst = (char *)(uintptr_t)dst, .byte = byte, .row_bytes = bytes});
 }

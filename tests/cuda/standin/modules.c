@@ -1,4 +1,4 @@
-/* The stand-in's modules, functions and launches. */
+/* The stand-in's modules, and their variables and functions. */
 #include "internal.h"
 
 #include <stdint.h>
@@ -11,6 +11,7 @@ struct CUmod_st {
     const void *image;
     struct ptx ptx;
     struct CUfunc_st *functions; /* one for each symbol of the PTX */
+    void **variables;            /* the same, each allocated when it is first wanted */
     LIST_ENTRY(CUmod_st) link;
 };
 
@@ -109,8 +110,12 @@ cu_result standin_cuModuleLoadDataEx(cu_module *loaded, const void *image, unsig
         return result;
     }
     cu_module module = must(malloc(sizeof *module));
-    *module = (struct CUmod_st){
-        current_context(), image, ptx, must(calloc(ptx.count + 1, sizeof *module->functions)), {0}};
+    *module = (struct CUmod_st){current_context(),
+                                image,
+                                ptx,
+                                must(calloc(ptx.count + 1, sizeof *module->functions)),
+                                must(calloc(ptx.count + 1, sizeof(void *))),
+                                {0}};
     LIST_INSERT_HEAD(&modules, module, link);
     standin.loads++;
     standin.modules++;
@@ -122,6 +127,9 @@ static void destroy(cu_module module)
 {
     standin.modules--;
     LIST_REMOVE(module, link);
+    for (size_t i = 0; i < module->ptx.count; i++)
+        free_variable(module->variables[i]);
+    free((void *)module->variables);
     ptx_free(&module->ptx);
     free(module->functions);
     free(module);
@@ -154,8 +162,38 @@ cu_result standin_cuModuleUnload(cu_module module)
         return CUDA_ERROR_INVALID_HANDLE;
     if (queued_work_runs(module))
         return violation(CUDA_ERROR_INVALID_VALUE, "a launch from it is still queued");
+    for (size_t i = 0; i < module->ptx.count; i++)
+        if (module->variables[i] &&
+            queued_work_uses(module->variables[i], module->ptx.symbols[i].variable_bytes))
+            return violation(CUDA_ERROR_INVALID_VALUE, "a copy to its variable is still queued");
     destroy(module);
     return CUDA_SUCCESS;
+}
+
+/* ---- Variables ------------------------------------------------------------------------------- */
+
+void *find_variable(cu_module module, const char *prefix, const char *name, size_t *bytes)
+{
+    char whole[1024];
+    snprintf(whole, sizeof whole, "%s%s", prefix, name);
+    const struct ptx_symbol *symbol = ptx_find(&module->ptx, whole);
+    if (!symbol || symbol->variable_bytes == 0)
+        return NULL;
+    void **variable = &module->variables[symbol - module->ptx.symbols];
+    if (!*variable)
+        *variable = allocate_variable(module->context, symbol->variable_bytes);
+    *bytes = symbol->variable_bytes;
+    return *variable;
+}
+
+cu_result standin_cuModuleGetGlobal_v2(cu_address *address, size_t *bytes, cu_module module,
+                                       const char *name)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!is_module(module))
+        return CUDA_ERROR_INVALID_HANDLE;
+    *address = (uintptr_t)find_variable(module, "", name, bytes);
+    return *address ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 /* ---- Functions ------------------------------------------------------------------------------- */
@@ -169,11 +207,14 @@ cu_result standin_cuModuleGetFunction(cu_function *function, cu_module module, c
     if (!entry || !entry->is_entry)
         return CUDA_ERROR_NOT_FOUND;
     *function = &module->functions[entry - module->ptx.symbols];
-    **function = (struct CUfunc_st){module, entry, find_host_kernel(module->image, name)};
+    if (!(*function)->module)
+        **function =
+            (struct CUfunc_st){module, entry, NULL, PLAIN_SHARED - entry->all_shared_bytes};
+    (*function)->kernel = find_host_kernel(module->image, name);
     return CUDA_SUCCESS;
 }
 
-static bool is_function(cu_function given)
+bool is_function(cu_function given)
 {
     for (cu_module module = LIST_FIRST(&modules); module; module = LIST_NEXT(module, link))
         for (size_t i = 0; i < module->ptx.count; i++)
@@ -183,13 +224,32 @@ static bool is_function(cu_function given)
     return false;
 }
 
+size_t most_threads(cu_function function)
+{
+    size_t bound = function->entry->most_threads;
+    return bound > 0 && bound < (size_t)standin.most_threads ? bound : (size_t)standin.most_threads;
+}
+
+cu_result standin_cuFuncSetAttribute(cu_function function, cu_enum attribute, int value)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!is_function(function))
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return violation(CUDA_ERROR_INVALID_VALUE, "attribute %u is not modelled", attribute);
+    if (value < 0 || value > standin.most_shared - (int)function->entry->all_shared_bytes)
+        return violation(CUDA_ERROR_INVALID_VALUE, "that is more shared memory than the card has");
+    function->most_dynamic = (size_t)value;
+    return CUDA_SUCCESS;
+}
+
 cu_result standin_cuFuncGetAttribute(int *value, cu_enum attribute, cu_function function)
 {
     ENTER(NEEDS_CONTEXT);
     if (!is_function(function))
         return CUDA_ERROR_INVALID_HANDLE;
     if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
-        *value = standin.most_threads;
+        *value = (int)most_threads(function);
     else if (attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
         *value = (int)function->entry->all_shared_bytes;
     else if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
@@ -210,55 +270,4 @@ cu_result standin_cuFuncGetParamInfo(cu_function function, size_t index, size_t 
     *offset = function->entry->params[index].offset;
     *size = function->entry->params[index].size;
     return CUDA_SUCCESS;
-}
-
-/* ---- Launches -------------------------------------------------------------------------------- */
-
-static cu_result check_limits(const struct launch *launch)
-{
-    static const size_t most_block[3] = {1024, 1024, 64}, most_grid[3] = {0x7fffffff, 65535, 65535};
-    const size_t *block = launch->config.block, *grid = launch->config.grid;
-    for (int axis = 0; axis < 3; axis++)
-        if (block[axis] - 1 >= most_block[axis] || grid[axis] - 1 >= most_grid[axis])
-            return violation(CUDA_ERROR_INVALID_VALUE, "axis %d is empty or too long", axis);
-    if (block[0] * block[1] * block[2] > (size_t)standin.most_threads)
-        return violation(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "the block has too many threads");
-    if (launch->function->entry->all_shared_bytes + launch->config.shared_bytes > 49152)
-        return violation(CUDA_ERROR_INVALID_VALUE, "that is too much shared memory");
-    return CUDA_SUCCESS;
-}
-
-/* A driver cannot see this, and reads on past a short argument. */
-static cu_result check_arguments(cu_function function)
-{
-    const struct gpushim__kernel *kernel = function->kernel;
-    if (!kernel)
-        return violation(CUDA_ERROR_INVALID_VALUE, "no kernel is registered with this image");
-    bool alike = kernel->param_count == function->entry->param_count;
-    for (size_t i = 0; alike && i < kernel->param_count; i++)
-        alike = kernel->params[i].size == function->entry->params[i].size;
-    return alike ? CUDA_SUCCESS
-                 : violation(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
-                             "the arguments are not the sizes that the PTX declares");
-}
-
-cu_result standin_cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
-                                 unsigned grid_z, unsigned block_x, unsigned block_y,
-                                 unsigned block_z, unsigned shared_bytes, cu_stream stream,
-                                 void **params, void **extra)
-{
-    ENTER(NEEDS_CONTEXT);
-    if (!is_function(function))
-        return CUDA_ERROR_INVALID_HANDLE;
-    if (extra || (!params && function->entry->param_count > 0))
-        return violation(CUDA_ERROR_INVALID_VALUE, "only kernelParams is modelled");
-
-    struct launch launch = {.function = function,
-                            .config = {.grid = {grid_x, grid_y, grid_z},
-                                       .block = {block_x, block_y, block_z},
-                                       .shared_bytes = shared_bytes}};
-    cu_result result = check_limits(&launch);
-    if (result == CUDA_SUCCESS)
-        result = check_arguments(function);
-    return result == CUDA_SUCCESS ? queue_launch(stream, &launch, params) : result;
 }

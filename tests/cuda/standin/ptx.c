@@ -147,6 +147,8 @@ static bool read_function(struct reader *reader, struct ptx *ptx, bool is_entry)
             return read_body(reader, ptx, function);
         if (is_entry && accept(reader, ".param"))
             APPEND(function->params, function->param_count, place_variable(reader, &end));
+        else if (accept(reader, ".maxntid"))
+            function->most_threads = read_number(reader);
         else
             advance(reader);
     }
@@ -188,6 +190,10 @@ bool ptx_parse(struct ptx *ptx, const char *text)
         } else if (accept(&reader, ".shared")) {
             struct variable variable = read_variable(&reader);
             declare(ptx, variable.name)->shared_bytes = variable.size;
+            free(variable.name);
+        } else if (accept(&reader, ".const") || accept(&reader, ".global")) {
+            struct variable variable = read_variable(&reader);
+            declare(ptx, variable.name)->variable_bytes = variable.size;
             free(variable.name);
         } else {
             advance(&reader);

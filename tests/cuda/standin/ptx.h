@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* An entry, a function or a shared variable at file scope. */
+/* An entry, a function or a variable at file scope. */
 struct ptx_symbol {
     char *name;
     bool is_entry;
@@ -14,6 +14,8 @@ struct ptx_symbol {
     } *params;
     size_t param_count;
     size_t shared_bytes, local_bytes; /* its own */
+    size_t variable_bytes;            /* of one in global or constant memory */
+    size_t most_threads;              /* from its launch bounds, or 0 */
     size_t *uses, use_count;          /* the symbols that its body names, by index */
 
     /* Over all that it reaches. */

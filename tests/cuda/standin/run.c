@@ -3,7 +3,8 @@
 #include "internal.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+#include <gpushim/detail/cuda_report.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,6 @@ struct known {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list */
 static LIST_HEAD(, known) kernels;
-static gpushim_device *emulator;
 
 static void pass_on(const char *symbol, struct gpushim__kernel *kernel)
 {
@@ -66,25 +66,98 @@ struct gpushim__kernel *find_host_kernel(const void *image, const char *entry)
     return found;
 }
 
-void open_emulator(void)
+void open_emulator(cu_context context)
 {
-    if (!emulator)
-        emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
+    if (!context->emulator)
+        context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
 }
 
-cu_result run_on_host(const struct launch *launch)
+/* The emulator's copy of each constant gets what the module's has now. */
+static void pass_constants(cu_function function, gpushim_stream *stream)
 {
-    const struct ptx_symbol *entry = launch->function->entry;
-    if (entry->recurses && current_context()->stack_limit <= entry->local_bytes + DEFAULT_STACK)
-        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    const struct gpushim__file *file = function->kernel->file;
+    for (const struct gpushim__constant *constant = file ? file->constants : NULL; constant;
+         constant = constant->next) {
+        size_t bytes = 0;
+        const void *variable =
+            find_variable(function->module, "gpushim_constant_", constant->name, &bytes);
+        if (variable)
+            gpushim_set_constant((gpushim_kernel *)function->kernel, stream, constant->name, 0,
+                                 variable, bytes);
+    }
+}
 
-    gpushim_stream *stream = gpushim_default_stream(emulator);
-    gpushim_status status =
-        gpushim__enqueue(launch->function->kernel, stream, &launch->config, sizeof launch->config,
-                         (const void *const *)launch->args);
-    if (status == GPUSHIM_OK)
-        status = gpushim_sync(stream);
+/* False if it is a fault that a GPU's thread would not notice. */
+static bool read_fault(const char *fault, struct gpushim__report *told)
+{
+    gpushim_dim3 *block = &told->block, *thread = &told->thread;
+    const char *place = strstr(fault, "', block ("), *site = place ? strstr(place, " at ") : NULL;
+    if (!site)
+        return false;
+    if (strstr(place, ") failed an assertion at "))
+        told->cause = GPUSHIM__ASSERTED;
+    else if (strstr(place, "the launch is not cooperative"))
+        told->cause = GPUSHIM__NOT_COOPERATIVE;
+    else if (!strstr(place, ") trapped at "))
+        return false;
+    /* NOLINTBEGIN(cert-err34-c): the emulator's numbers are in range */
+    return sscanf(place, "', block (%u,%u,%u): thread (%u,%u,%u)", &block->x, &block->y, &block->z,
+                  &thread->x, &thread->y, &thread->z) >= 3 &&
+           sscanf(site, " at %255[^:]:%u: %255[^\n]", told->file, &told->line, told->assertion) >=
+               2;
+    /* NOLINTEND(cert-err34-c) */
+}
+
+/* Do as the thread that failed would have on a GPU, going by the emulator's words for it. */
+static void report(cu_function function, const char *fault)
+{
+    size_t bytes = 0;
+    const struct gpushim__reporter *reporter =
+        find_variable(function->module, "", GPUSHIM__REPORTER, &bytes);
+    if (!reporter || !reporter->report)
+        return;
+    if (bytes != sizeof *reporter || !is_pinned(reporter->report, sizeof *reporter->report))
+        abort();
+
+    struct gpushim__report told = {.state = GPUSHIM__REPORT_WRITTEN};
+    if (!read_fault(fault, &told))
+        return;
+    snprintf(told.function, sizeof told.function, "%s",
+             standin.faulting_function ? standin.faulting_function : function->entry->name);
+    *reporter->report = told;
+}
+
+cu_result run_on_host(cu_context context, const struct launch *launch)
+{
+    cu_function function = launch->function;
+    const struct ptx_symbol *entry = function->entry;
+    if (entry->recurses && context->stack_limit <= entry->local_bytes + DEFAULT_STACK)
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (!function->kernel)
+        return CUDA_SUCCESS;
+
+    struct gpushim__kernel *kernel = function->kernel;
+    gpushim_config config = launch->config;
+    if (config.shared_bytes + entry->all_shared_bytes > PLAIN_SHARED)
+        config.shared_limit = (size_t)standin.most_shared;
+    config.stack_bytes = context->stack_limit;
+
+    gpushim_stream *stream = gpushim_stream_create(context->emulator);
+    gpushim_status status = stream ? GPUSHIM_OK : gpushim_last_status();
+    if (stream) {
+        pass_constants(function, stream);
+        pthread_mutex_unlock(&driver_lock);
+        status = gpushim__enqueue(kernel, stream, &config, sizeof config,
+                                  (const void *const *)launch->args);
+        gpushim_status ended = gpushim_stream_destroy(stream);
+        status = status == GPUSHIM_OK ? ended : status;
+        pthread_mutex_lock(&driver_lock);
+    }
     if (status == GPUSHIM_OK)
         return CUDA_SUCCESS;
-    return strstr(gpushim_error_message(), "assert") ? CUDA_ERROR_ASSERT : CUDA_ERROR_LAUNCH_FAILED;
+    if (status == GPUSHIM_ERR_FAULT)
+        report(function, gpushim_error_message());
+    else
+        fprintf(stderr, "stand-in: the emulator refuses a launch: %s\n", gpushim_error_message());
+    return CUDA_ERROR_LAUNCH_FAILED;
 }

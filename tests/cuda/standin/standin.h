@@ -1,16 +1,22 @@
 /* A strict stand-in for libcuda.so.1, for tests only. This header is how a test steers it.
  *
  * Wherever CUDA allows a driver several behaviours, it takes the least forgiving. Queued work runs
- * only when something waits for it, the host cannot touch device memory, new memory holds rubbish,
- * and a fault outlives its context. What a real driver might let pass but does not promise is a
- * violation: the call fails, and a line starting with "stand-in:" goes to standard error.
+ * only when something waits for it or asks after it, the host cannot touch device memory, new
+ * memory holds rubbish, and a fault outlives its context. What a real driver might let pass but
+ * does not promise is a violation: the call fails, and a line starting with "stand-in:" goes to
+ * standard error.
  *
  * Kernels really run. The stand-in takes their parameter sizes from the image's PTX, as a driver
  * does, and gives the bytes so copied to the same kernel on the emulator. For that it must come
- * before libgpushim in the link, or be in LD_PRELOAD. */
+ * before libgpushim in the link, or be in LD_PRELOAD. An entry with no such kernel does nothing.
+ *
+ * A program that does not know of the stand-in is steered by two variables. With STANDIN_EAGER set,
+ * work starts as soon as it is queued. With STANDIN_SMALL, the card holds no more
+ * blocks than the emulator does, so that a cooperative launch can fill it. */
 #ifndef STANDIN_H
 #define STANDIN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define STANDIN_API __attribute__((visibility("default")))
@@ -19,9 +25,13 @@
 extern STANDIN_API struct standin {
     /* The machine. It starts as two H100s under a CUDA 13.0 driver. */
     int version, device_count, architecture;
+    int multiprocessors, most_shared; /* the second is what a block may opt in to */
+    int most_blocks;                  /* on one multiprocessor */
+    bool eager;
     size_t memory_bytes;
-    int most_threads;   /* in a block of any kernel */
-    const char *hidden; /* the symbols that dlsym does not find, each between spaces */
+    int most_threads;              /* in a block of any kernel */
+    const char *faulting_function; /* where a trap claims to be; NULL for the kernel itself */
+    const char *hidden;            /* the symbols that dlsym does not find, each between spaces */
 
     /* Fail the `countdown`th call from now, counting only those named `call` unless that is NULL.
      */
@@ -33,10 +43,12 @@ extern STANDIN_API struct standin {
     /* What has happened. */
     const char *failed_call;
     unsigned calls, loads, launches, violations;
-    char violation[256]; /* the first */
-    int retains;         /* not yet released */
-    int modules;         /* not yet unloaded */
-    unsigned leaks;      /* modules, streams and allocations left to a context's last release */
+    char entry[128];              /* of the latest launch */
+    unsigned char arguments[256]; /* of the same, laid out as its PTX says, as far as they fit */
+    char violation[256];          /* the first */
+    int retains;                  /* not yet released */
+    int modules;                  /* not yet unloaded */
+    unsigned leaks; /* modules, streams, events and allocations left to a context's last release */
 } standin;
 
 /* The depth of this thread's stack of contexts. */

@@ -1,28 +1,24 @@
-/* The stand-in's streams. Work stays queued until its own stream, or its context, is waited for. */
+/* The stand-in's streams. Work stays queued until something needs it done. Then the thread that
+ * waits runs it; a query, which must not wait, starts a thread to. */
 #include "internal.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* A launch if it has a function; otherwise a copy if it has a source; otherwise a fill. */
-struct work {
-    struct launch launch;
-    void *dst;
-    const void *src;
-    size_t bytes;
-    unsigned char byte;
-    STAILQ_ENTRY(work) link;
-};
+#include <time.h>
 
 struct CUstream_st {
     cu_context context;
     STAILQ_HEAD(, work) queue;
+    bool running; /* some thread is in its first item */
+    bool hurried; /* it has a thread of its own */
     LIST_ENTRY(CUstream_st) link;
 };
 
 static LIST_HEAD(, CUstream_st) streams;
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+static unsigned long serials;
 
-static cu_result check_stream(cu_stream given)
+cu_result check_stream(cu_stream given)
 {
     if (!given)
         return violation(CUDA_ERROR_INVALID_HANDLE, "stream 0 has no order with the others");
@@ -32,55 +28,150 @@ static cu_result check_stream(cu_stream given)
     return violation(CUDA_ERROR_INVALID_HANDLE, "that is no stream of the current context");
 }
 
-static size_t param_count(const struct work *work)
+void release_work(struct work *work)
 {
-    return work->launch.function ? work->launch.function->entry->param_count : 0;
-}
-
-static cu_result run(const struct work *work)
-{
-    if (work->launch.function)
-        return run_on_host(&work->launch);
-    if (work->src)
-        memcpy(work->dst, work->src, work->bytes);
-    else
-        memset(work->dst, work->byte, work->bytes);
-    return CUDA_SUCCESS;
-}
-
-static void drop_first(cu_stream stream)
-{
-    struct work *work = STAILQ_FIRST(&stream->queue);
-    STAILQ_REMOVE_HEAD(&stream->queue, link);
-    for (size_t i = 0; i < param_count(work); i++)
+    if (!work || --work->references > 0)
+        return;
+    for (size_t i = 0; i < work->launch.arg_count; i++)
         free(work->launch.args[i]);
-    free(work->launch.args);
+    free((void *)work->launch.args);
+    release_work(work->awaited);
     free(work);
 }
 
-static cu_result finish(cu_stream stream)
+/* ---- Running --------------------------------------------------------------------------------- */
+
+static void call_back(cu_stream stream, const struct work *work)
+{
+    cu_result result = stream->context->fault;
+    pthread_mutex_unlock(&driver_lock);
+    in_callback = true;
+    work->function(stream, result, work->user);
+    in_callback = false;
+    pthread_mutex_lock(&driver_lock);
+}
+
+static void run(cu_stream stream, const struct work *work)
 {
     cu_context context = stream->context;
-    expose_device_memory(true);
-    for (; !STAILQ_EMPTY(&stream->queue); drop_first(stream))
+    if (work->kind == CALLBACK)
+        call_back(stream, work);
+    if (context->fault != CUDA_SUCCESS)
+        return;
+
+    if (work->kind == LAUNCH) {
+        cu_result result = run_on_host(context, &work->launch);
         if (context->fault == CUDA_SUCCESS)
-            context->fault = run(STAILQ_FIRST(&stream->queue));
-    expose_device_memory(false);
+            context->fault = result;
+    } else if (work->kind == COPY) {
+        for (size_t row = 0; row < work->rows; row++)
+            memcpy(work->dst + row * work->dst_pitch, work->src + row * work->src_pitch,
+                   work->row_bytes);
+    } else if (work->kind == FILL) {
+        memset(work->dst, work->byte, work->row_bytes);
+    } else if (work->kind == WAIT) {
+        finish_work(work->awaited);
+    }
+}
+
+/* Run the first item, or wait a while if another thread is at it. */
+static void step(cu_stream stream)
+{
+    if (stream->running) {
+        pthread_cond_wait(&progress, &driver_lock);
+        return;
+    }
+    struct work *work = STAILQ_FIRST(&stream->queue);
+    stream->running = true;
+    run(stream, work);
+    stream->running = false;
+
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    work->milliseconds = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    work->stream = NULL;
+    STAILQ_REMOVE_HEAD(&stream->queue, link);
+    release_work(work);
+    pthread_cond_broadcast(&progress);
+}
+
+void finish_work(struct work *work)
+{
+    work->references++;
+    expose_device_memory();
+    while (work->stream)
+        step(work->stream);
+    hide_device_memory();
+    release_work(work);
+}
+
+/* Finish what has been queued so far on the context's streams, or on `only`. A fault ends all of
+ * them, and their callbacks hear of it. */
+static cu_result finish(cu_context context, cu_stream only)
+{
+    unsigned long last = serials;
+    expose_device_memory();
+    for (cu_stream stream = LIST_FIRST(&streams); stream;) {
+        const struct work *work = STAILQ_FIRST(&stream->queue);
+        if (stream->context == context && (!only || stream == only || context->fault) && work &&
+            work->serial <= last) {
+            step(stream);
+            stream = LIST_FIRST(&streams); /* the list may have changed meanwhile */
+        } else {
+            stream = LIST_NEXT(stream, link);
+        }
+    }
+    hide_device_memory();
     return context->fault;
 }
 
 cu_result finish_context(cu_context context)
 {
-    for (cu_stream stream = LIST_FIRST(&streams); stream; stream = LIST_NEXT(stream, link))
-        if (stream->context == context)
-            finish(stream);
-    return context->fault;
+    return finish(context, NULL);
+}
+
+static void *run_all(void *hurried)
+{
+    cu_stream stream = hurried;
+    pthread_mutex_lock(&driver_lock);
+    expose_device_memory();
+    while (!STAILQ_EMPTY(&stream->queue))
+        step(stream);
+    hide_device_memory();
+    stream->hurried = false;
+    pthread_cond_broadcast(&progress);
+    pthread_mutex_unlock(&driver_lock);
+    return NULL;
+}
+
+void hurry(cu_stream stream)
+{
+    if (stream->hurried)
+        return;
+    stream->hurried = true;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_all, stream) != 0 || pthread_detach(thread) != 0)
+        abort();
+}
+
+struct work *queue(cu_stream stream, struct work work)
+{
+    struct work *queued = must(malloc(sizeof *queued));
+    *queued = work;
+    queued->stream = stream;
+    queued->serial = ++serials;
+    queued->references = 1;
+    STAILQ_INSERT_TAIL(&stream->queue, queued, link);
+    if (standin.eager)
+        hurry(stream);
+    return queued;
 }
 
 static void destroy(cu_stream stream)
 {
-    while (!STAILQ_EMPTY(&stream->queue))
-        drop_first(stream);
+    finish(stream->context, stream);
+    while (stream->hurried)
+        pthread_cond_wait(&progress, &driver_lock);
     LIST_REMOVE(stream, link);
     free(stream);
 }
@@ -100,7 +191,7 @@ void reclaim_streams(cu_context context)
 
 static bool uses(const struct work *work, uintptr_t start, size_t bytes)
 {
-    for (size_t i = 0; i < param_count(work); i++)
+    for (size_t i = 0; i < work->launch.arg_count; i++)
         if (work->launch.function->entry->params[i].size == sizeof start &&
             *(uintptr_t *)work->launch.args[i] - start < bytes)
             return true;
@@ -132,7 +223,7 @@ cu_result standin_cuStreamCreate(cu_stream *created, unsigned flags)
     ENTER(NEEDS_CONTEXT);
     if (flags != CU_STREAM_NON_BLOCKING)
         return violation(CUDA_ERROR_INVALID_VALUE, "the stream would wait for stream 0");
-    cu_stream stream = must(malloc(sizeof *stream));
+    cu_stream stream = must(calloc(1, sizeof *stream));
     stream->context = current_context();
     STAILQ_INIT(&stream->queue);
     LIST_INSERT_HEAD(&streams, stream, link);
@@ -144,7 +235,7 @@ cu_result standin_cuStreamSynchronize(cu_stream stream)
 {
     ENTER(NEEDS_CONTEXT);
     cu_result result = check_stream(stream);
-    return result == CUDA_SUCCESS ? finish(stream) : result;
+    return result == CUDA_SUCCESS ? finish(stream->context, stream) : result;
 }
 
 cu_result standin_cuStreamDestroy_v2(cu_stream stream)
@@ -159,51 +250,24 @@ cu_result standin_cuStreamDestroy_v2(cu_stream stream)
     return result;
 }
 
-static cu_result queue(cu_stream stream, struct work work)
-{
-    cu_result result = check_stream(stream);
-    if (result != CUDA_SUCCESS)
-        return result;
-    struct work *queued = must(malloc(sizeof *queued));
-    *queued = work;
-    STAILQ_INSERT_TAIL(&stream->queue, queued, link);
-    return CUDA_SUCCESS;
-}
-
-cu_result standin_cuMemcpyAsync(cu_address dst, cu_address src, size_t bytes, cu_stream stream)
+cu_result standin_cuStreamQuery(cu_stream stream)
 {
     ENTER(NEEDS_CONTEXT);
-    if (bytes == 0 || !addressable(dst, bytes, true) || !addressable(src, bytes, true))
-        return violation(CUDA_ERROR_INVALID_VALUE, "a range is empty or leaves its allocation");
-    if (dst < src + bytes && src < dst + bytes)
-        return violation(CUDA_ERROR_INVALID_VALUE, "the ranges overlap");
-    return queue(stream, (struct work){.dst = (void *)(uintptr_t)dst,
-                                       .src = (void *)(uintptr_t)src,
-                                       .bytes = bytes});
+    cu_result result = check_stream(stream);
+    if (result != CUDA_SUCCESS || STAILQ_EMPTY(&stream->queue))
+        return result;
+    hurry(stream);
+    return CUDA_ERROR_NOT_READY;
 }
 
-cu_result standin_cuMemsetD8Async(cu_address dst, unsigned char byte, size_t bytes,
-                                  cu_stream stream)
+cu_result standin_cuStreamAddCallback(cu_stream stream, cu_callback *function, void *user,
+                                      unsigned flags)
 {
     ENTER(NEEDS_CONTEXT);
-    if (bytes == 0 || !addressable(dst, bytes, false))
-        return violation(CUDA_ERROR_INVALID_VALUE, "the range is empty or in no one allocation");
-    return queue(stream,
-                 (struct work){.dst = (void *)(uintptr_t)dst, .byte = byte, .bytes = bytes});
-}
-
-cu_result queue_launch(cu_stream stream, const struct launch *launch, void *const *params)
-{
+    if (flags != 0)
+        return violation(CUDA_ERROR_INVALID_VALUE, "the flags are not 0");
     cu_result result = check_stream(stream);
-    if (result != CUDA_SUCCESS)
-        return result;
-
-    const struct ptx_symbol *entry = launch->function->entry;
-    struct work work = {.launch = *launch};
-    work.launch.args = must(calloc(entry->param_count + 1, sizeof(void *)));
-    for (size_t i = 0; i < entry->param_count; i++)
-        work.launch.args[i] =
-            memcpy(must(malloc(entry->params[i].size)), params[i], entry->params[i].size);
-    standin.launches++;
-    return queue(stream, work);
+    if (result == CUDA_SUCCESS)
+        queue(stream, (struct work){.kind = CALLBACK, .function = function, .user = user});
+    return result;
 }

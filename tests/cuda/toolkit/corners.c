@@ -1,6 +1,10 @@
 /* The corners of the kernel header, for nvcc alone and for NVRTC. */
 #include <gpushim/kernel.h>
 
+#ifndef __CUDACC_RTC__
+#include <assert.h>
+#endif
+
 #if defined(__CUDACC__) && (GPUSHIM_HOST || !GPUSHIM_CUDA)
 #error "nvcc and NVRTC must see the CUDA side"
 #endif
@@ -44,6 +48,10 @@ GPUSHIM_KERNEL(most, FOUR(int8_t, a), FOUR(uint8_t, b), FOUR(int16_t, c), FOUR(u
     out[i] = SUM(a) + SUM(b) + SUM(c) + SUM(d) + SUM(e) + SUM(f) + SUM(g) + h + j;
 }
 
+struct pair {
+    short first, second;
+};
+
 struct layout {
     char tag;
     uint64_t words[2];
@@ -66,4 +74,42 @@ GPUSHIM_KERNEL(atomics, (float *, f), (double *, d), (uint64_t *, u), (volatile 
     gpushim_atomic_cas(d, gpushim_atomic_max(d, 1), gpushim_atomic_exch(d, 2));
     gpushim_atomic_sub(u, gpushim_atomic_inc(u, UINT64_MAX) + gpushim_atomic_dec(u, UINT64_C(2)));
     gpushim_atomic_inc(i, INT32_MAX);
+}
+
+/* The rest of the names that have no twin. */
+GPUSHIM_KERNEL(ranks, (uint64_t *, out), (gpushim_pass, pass))
+{
+    out[gpushim_global_rank()] =
+        gpushim_thread_rank() + gpushim_block_rank() + gpushim_lane() + gpushim_warp();
+    out[gpushim_axis(gpushim_global_idx(), 1)] = gpushim_axis(gpushim_block_dim(), 2) + pass.number;
+    out[gpushim_in_kernel() + gpushim_is_on_gpu()] = GPUSHIM_PASS(1).number;
+}
+
+GPUSHIM_KERNEL(bytes, (double *, out), (size_t, offset), (const struct pair *, pairs))
+{
+    gpushim_shared_set(double, offset, *out);
+    gpushim_shared_set(double *, gpushim_dynamic_shared_bytes() - 9, out);
+    gpushim_sync_grid();
+    *gpushim_shared_get(double *, 1) =
+        gpushim_shared_get(int16_t, offset) + gpushim_ldg(pairs).second;
+}
+
+GPUSHIM_KERNEL(more_atomics, (float *, f), (uint64_t *, u))
+{
+    gpushim_atomic_store(f, gpushim_atomic_load_block(f + 1) + gpushim_atomic_max_block(f, 1));
+    gpushim_atomic_store_block(u, gpushim_atomic_load(u + 1) + gpushim_atomic_inc_block(u, 3));
+}
+
+GPUSHIM_FN void check(int value)
+{
+    gpushim_assert(value != 1);
+}
+
+GPUSHIM_KERNEL(reports, (int, value))
+{
+    gpushim_printf("%d\n", value);
+    check(value);
+    assert(value != 2);
+    if (value == 3)
+        gpushim_trap();
 }

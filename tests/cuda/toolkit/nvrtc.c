@@ -1,5 +1,5 @@
-/* nvrtc INCLUDE_FOLDER FILE [--math-h]: compiles the file to sm_90 machine code with NVRTC, and
- * fails on any diagnostic. The option supplies an empty <math.h>. */
+/* nvrtc -arch=ARCH INCLUDE_FOLDER FILE [--math-h]: compiles the file to machine code with NVRTC,
+ * and fails on any diagnostic. The option supplies an empty <math.h>. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,16 +8,16 @@
 
 int main(int argc, char **argv)
 {
-    if (argc < 3)
+    if (argc < 4)
         return 2;
     char source[4096];
-    snprintf(source, sizeof source, "#include \"%s\"\n", argv[2]);
-    const char *options[] = {"-arch=sm_90", "-I", argv[1]};
+    snprintf(source, sizeof source, "#include \"%s\"\n", argv[3]);
+    const char *options[] = {argv[1], "-I", argv[2]};
 
     nvrtcProgram program;
     size_t log_bytes = 0, code_bytes = 0;
     const char *headers[] = {""}, *names[] = {"math.h"};
-    if (nvrtcCreateProgram(&program, source, "main.cu", argc > 3, headers, names) != NVRTC_SUCCESS)
+    if (nvrtcCreateProgram(&program, source, "main.cu", argc > 4, headers, names) != NVRTC_SUCCESS)
         return 2;
     nvrtcResult result = nvrtcCompileProgram(program, 3, options);
     nvrtcGetCUBINSize(program, &code_bytes);

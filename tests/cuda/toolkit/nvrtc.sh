@@ -8,14 +8,15 @@ library=$(toolkit_library libnvrtc.so)
 "$NVCC" -cudart none "$here/nvrtc.c" -o nvrtc -L"${library%/*}" -lnvrtc
 export LD_LIBRARY_PATH=${library%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
-./nvrtc "$include" "$here/corners.c"
-./nvrtc "$include" "$here/twins.c"
+./nvrtc -arch=sm_90 "$include" "$here/corners.c"
+./nvrtc -arch=sm_75 "$include" "$here/corners.c"
+./nvrtc -arch=sm_75 "$include" "$here/twins.c"
 for file in "${programs[@]}"; do
-    ./nvrtc "$include" "$file" --math-h
+    ./nvrtc -arch=sm_90 "$include" "$file" --math-h
 done
 
 echo '#include <stdint.h>' >system.c
-! ./nvrtc "$include" "$PWD/system.c" 2>/dev/null || fail "NVRTC found a system header"
+! ./nvrtc -arch=sm_90 "$include" "$PWD/system.c" 2>/dev/null || fail "NVRTC found a system header"
 
 # After glibc's headers, ours must define each type again as the same, and each constant as equal.
 header=$include/gpushim/detail/nvrtc.h

@@ -117,14 +117,95 @@ GPUSHIM_KERNEL(votes, (unsigned *, out), (unsigned, mask))
 
 GPUSHIM_KERNEL(publish, (int *, data), (int *, flag))
 {
-    if (*data < 0)
-        gpushim_trap();
     *data = 1;
+    gpushim_fence_block();
+    flag[0] = 1;
     gpushim_fence();
-    *flag = 1;
+    flag[1] = 1;
+    gpushim_fence_system();
+    flag[2] = 1;
 }
 
-/* In global memory and in shared; with the old value, without it, and with a constant. */
+GPUSHIM_KERNEL(counting, (int *, p))
+{
+    unsigned t = gpushim_thread_idx().x;
+    int count = gpushim_sync_threads_count(p[t] > 0);
+    int all = gpushim_sync_threads_and(count > (int)t);
+    p[t] = gpushim_sync_threads_or(all + p[t]);
+}
+
+GPUSHIM_KERNEL(reductions, (int *, i), (unsigned *, u), (unsigned, mask))
+{
+    unsigned t = gpushim_thread_idx().x;
+    i[t] = gpushim_reduce_add(mask, gpushim_reduce_min(mask, gpushim_reduce_max(mask, i[t])));
+    u[t] = gpushim_reduce_add(mask, gpushim_reduce_min(mask, gpushim_reduce_max(mask, u[t])));
+    u[0] = gpushim_reduce_and(mask, gpushim_reduce_or(mask, gpushim_reduce_xor(mask, u[1])));
+    u[2] = gpushim_active_mask();
+}
+
+GPUSHIM_KERNEL(bits, (unsigned *, u), (int *, i))
+{
+    i[0] = gpushim_popc(u[0]) + gpushim_clz(i[1]) + gpushim_ffs(i[2]);
+    i[3] = gpushim_mulhi(i[4], i[5]);
+    u[1] = gpushim_brev(u[2]) ^ gpushim_mulhi(u[3], u[4]);
+}
+
+GPUSHIM_KERNEL(wide_bits, (ull *, u), (ll *, i))
+{
+    i[0] = gpushim_popc(u[0]) + gpushim_clz(i[1]) + gpushim_ffs(i[2]);
+    i[3] = gpushim_mulhi(i[4], i[5]);
+    u[1] = gpushim_brev(u[2]) ^ gpushim_mulhi(u[3], u[4]);
+}
+
+GPUSHIM_KERNEL(casts, (float *, f), (double *, d))
+{
+    *f = gpushim_bit_cast(float, gpushim_bit_cast(int, *f) + 1);
+    *d = gpushim_bit_cast(double, gpushim_bit_cast(ll, *d) + 1);
+}
+
+GPUSHIM_TABLE(int, primes, [4]) = {2, 3, 5, 7};
+GPUSHIM_CONSTANT(float, filter, [4][8]);
+
+GPUSHIM_KERNEL(table, (int *, out))
+{
+    *out = primes[*out] + primes[2];
+}
+
+GPUSHIM_KERNEL(constant, (float *, out), (int, row))
+{
+    *out = gpushim_constant(filter)[row][gpushim_thread_idx().x] + gpushim_constant(filter)[1][2];
+}
+
+/* Its 64 sums do not fit in the registers that the bounds leave. */
+GPUSHIM_BOUNDED_KERNEL((1024, 2), bounded, (float *, p), (int, n))
+{
+    MANY_SUMS(p, n);
+}
+
+GPUSHIM_KERNEL(unrolled, (float *, p), (int, n))
+{
+    GPUSHIM_UNROLL(3)
+    for (int i = 0; i < n; i++)
+        p[i] *= 3;
+}
+
+#define VECTOR(type)                                                                               \
+    GPUSHIM_KERNEL(copy_##type, (gpushim_##type *, out), (const gpushim_##type *, in))             \
+    {                                                                                              \
+        gpushim_##type v = in[gpushim_thread_idx().x];                                             \
+        v.x += v.y;                                                                                \
+        *out = v;                                                                                  \
+    }                                                                                              \
+    GPUSHIM_KERNEL(ldg_##type, (gpushim_##type *, out), (const gpushim_##type *, in))              \
+    {                                                                                              \
+        gpushim_##type v = gpushim_ldg(in + gpushim_thread_idx().x);                               \
+        v.x += v.y;                                                                                \
+        *out = v;                                                                                  \
+    }
+VECTORS(VECTOR)
+
+/* In global memory and in shared; with the old value, without it, with a constant, and for a block.
+ */
 #define ATOMIC(op, name, type, cast)                                                               \
     GPUSHIM_KERNEL(atomic##name##_##type, (type *, p), (type, v))                                  \
     {                                                                                              \
@@ -134,6 +215,7 @@ GPUSHIM_KERNEL(publish, (int *, data), (int *, flag))
         gpushim_atomic_##op(p + t, v);                                                             \
         gpushim_atomic_##op(p + 2, 1);                                                             \
         p[3] = gpushim_atomic_##op(s + t, v);                                                      \
+        p[4] = gpushim_atomic_##op##_block(p + 5, v);                                              \
     }
 ATOMICS(ATOMIC)
 
@@ -141,6 +223,7 @@ ATOMICS(ATOMIC)
     GPUSHIM_KERNEL(atomicCAS_##type, (type *, p), (type, old), (type, v))                          \
     {                                                                                              \
         p[1] = gpushim_atomic_cas(p, old, v);                                                      \
+        p[2] = gpushim_atomic_cas_block(p + 3, old, v);                                            \
     }
 SWAPS(SWAP)
 
@@ -151,6 +234,11 @@ SWAPS(SWAP)
         v += gpushim_shfl(mask, v, lane);                                                          \
         v += gpushim_shfl_up(mask, v, 1);                                                          \
         v += gpushim_shfl_down(0xffffffff, v, 16);                                                 \
+        v += gpushim_shfl(mask, v, lane, 8);                                                       \
+        v += gpushim_shfl_up(mask, v, 1, 4);                                                       \
+        v += gpushim_shfl_down(mask, v, 2, 16);                                                    \
+        v += gpushim_shfl_xor(mask, v, 1, lane);                                                   \
+        v += (type)(gpushim_match_any(mask, v) ^ gpushim_match_all(mask, p[1]));                   \
         *p = gpushim_shfl_xor(0xffffffff, v, lane);                                                \
     }
 SHUFFLES(SHUFFLE)
@@ -159,4 +247,12 @@ SHUFFLES(SHUFFLE)
 GPUSHIM_KERNEL(control, (float *GPUSHIM_RESTRICT, out), (const float *GPUSHIM_RESTRICT, in))
 {
     out[gpushim_thread_idx().x] = in[gpushim_thread_idx().x];
+}
+
+/* It reports, and so differs from its twin; but it must leave the code of its neighbours alone. */
+GPUSHIM_KERNEL(failing, (int *, data))
+{
+    gpushim_assert(data[0] > 0);
+    if (data[1] < 0)
+        gpushim_trap();
 }

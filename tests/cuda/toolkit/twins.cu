@@ -1,4 +1,5 @@
 /* The kernels of twins.c, as a CUDA programmer would write them. */
+#include <assert.h>
 #include <stdint.h>
 
 #include "twins.h"
@@ -122,12 +123,94 @@ KERNEL(votes)(unsigned *out, unsigned mask)
 
 KERNEL(publish)(int *data, int *flag)
 {
-    if (*data < 0)
-        __trap();
     *data = 1;
+    __threadfence_block();
+    flag[0] = 1;
     __threadfence();
-    *flag = 1;
+    flag[1] = 1;
+    __threadfence_system();
+    flag[2] = 1;
 }
+
+KERNEL(counting)(int *p)
+{
+    unsigned t = threadIdx.x;
+    int count = __syncthreads_count(p[t] > 0);
+    int all = __syncthreads_and(count > (int)t);
+    p[t] = __syncthreads_or(all + p[t]);
+}
+
+KERNEL(reductions)(int *i, unsigned *u, unsigned mask)
+{
+    unsigned t = threadIdx.x;
+    i[t] = __reduce_add_sync(mask, __reduce_min_sync(mask, __reduce_max_sync(mask, i[t])));
+    u[t] = __reduce_add_sync(mask, __reduce_min_sync(mask, __reduce_max_sync(mask, u[t])));
+    u[0] = __reduce_and_sync(mask, __reduce_or_sync(mask, __reduce_xor_sync(mask, u[1])));
+    u[2] = __activemask();
+}
+
+KERNEL(bits)(unsigned *u, int *i)
+{
+    i[0] = __popc(u[0]) + __clz(i[1]) + __ffs(i[2]);
+    i[3] = __mulhi(i[4], i[5]);
+    u[1] = __brev(u[2]) ^ __umulhi(u[3], u[4]);
+}
+
+KERNEL(wide_bits)(ull *u, ll *i)
+{
+    i[0] = __popcll(u[0]) + __clzll(i[1]) + __ffsll(i[2]);
+    i[3] = __mul64hi(i[4], i[5]);
+    u[1] = __brevll(u[2]) ^ __umul64hi(u[3], u[4]);
+}
+
+KERNEL(casts)(float *f, double *d)
+{
+    *f = __int_as_float(__float_as_int(*f) + 1);
+    *d = __longlong_as_double(__double_as_longlong(*d) + 1);
+}
+
+/* Our header's one variable comes first in the module's list of addresses. */
+__device__ int first_variable;
+
+static __device__ const int primes[4] = {2, 3, 5, 7};
+__constant__ float filter[4][8];
+
+KERNEL(table)(int *out)
+{
+    *out = primes[*out] + primes[2];
+}
+
+KERNEL(constant)(float *out, int row)
+{
+    *out = filter[row][threadIdx.x] + filter[1][2];
+}
+
+extern "C" __global__ void __launch_bounds__(1024, 2) gpushim_kernel_bounded(float *p, int n)
+{
+    MANY_SUMS(p, n);
+}
+
+KERNEL(unrolled)(float *p, int n)
+{
+#pragma unroll 3
+    for (int i = 0; i < n; i++)
+        p[i] *= 3;
+}
+
+#define VECTOR(type)                                                                               \
+    KERNEL(copy_##type)(type * out, const type *in)                                                \
+    {                                                                                              \
+        type v = in[threadIdx.x];                                                                  \
+        v.x += v.y;                                                                                \
+        *out = v;                                                                                  \
+    }                                                                                              \
+    KERNEL(ldg_##type)(type * out, const type *in)                                                 \
+    {                                                                                              \
+        type v = __ldg(in + threadIdx.x);                                                          \
+        v.x += v.y;                                                                                \
+        *out = v;                                                                                  \
+    }
+VECTORS(VECTOR)
 
 #define ATOMIC(op, name, type, cast)                                                               \
     KERNEL(atomic##name##_##type)(cast * p, cast v)                                                \
@@ -138,6 +221,7 @@ KERNEL(publish)(int *data, int *flag)
         atomic##name(p + t, v);                                                                    \
         atomic##name(p + 2, (cast)1);                                                              \
         p[3] = atomic##name(s + t, v);                                                             \
+        p[4] = atomic##name##_block(p + 5, v);                                                     \
     }
 ATOMICS(ATOMIC)
 
@@ -145,6 +229,7 @@ ATOMICS(ATOMIC)
     KERNEL(atomicCAS_##type)(cast * p, cast old, cast v)                                           \
     {                                                                                              \
         p[1] = atomicCAS(p, old, v);                                                               \
+        p[2] = atomicCAS_block(p + 3, old, v);                                                     \
     }
 SWAPS(SWAP)
 
@@ -155,6 +240,12 @@ SWAPS(SWAP)
         v += __shfl_sync(mask, v, lane);                                                           \
         v += __shfl_up_sync(mask, v, 1);                                                           \
         v += __shfl_down_sync(0xffffffff, v, 16);                                                  \
+        v += __shfl_sync(mask, v, lane, 8);                                                        \
+        v += __shfl_up_sync(mask, v, 1, 4);                                                        \
+        v += __shfl_down_sync(mask, v, 2, 16);                                                     \
+        v += __shfl_xor_sync(mask, v, 1, lane);                                                    \
+        int all;                                                                                   \
+        v += (type)(__match_any_sync(mask, v) ^ __match_all_sync(mask, p[1], &all));               \
         *p = __shfl_xor_sync(0xffffffff, v, lane);                                                 \
     }
 SHUFFLES(SHUFFLE)
@@ -162,4 +253,11 @@ SHUFFLES(SHUFFLE)
 KERNEL(control)(float *out, const float *in)
 {
     out[threadIdx.x] = in[threadIdx.x];
+}
+
+KERNEL(failing)(int *data)
+{
+    assert(data[0] > 0);
+    if (data[1] < 0)
+        __trap();
 }

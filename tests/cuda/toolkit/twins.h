@@ -29,6 +29,15 @@ typedef unsigned long long ull;
     X(inc, Inc, unsigned, unsigned) X(dec, Dec, unsigned, unsigned)
 #define SWAPS(X) ON_BITS(X, cas, CAS)
 #define SHUFFLES(X) X(int) X(unsigned) X(long) X(ull) X(float) X(double)
+#define VECTORS(X) X(uchar4) X(int2) X(int4) X(uint2) X(uint4) X(float2) X(float4) X(double2)
+
+#define MANY_SUMS(p, n)                                                                            \
+    float sums[64] = {0};                                                                          \
+    for (int turn = 0; turn < (n); turn++)                                                         \
+        for (int at = 0; at < 64; at++)                                                            \
+            sums[at] += (p)[turn + at];                                                            \
+    for (int at = 0; at < 64; at++)                                                                \
+        (p)[at] = sums[at]
 /* clang-format on */
 
 #endif

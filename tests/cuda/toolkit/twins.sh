@@ -13,7 +13,7 @@ code() {
 diff <(kernels_in ours) <(kernels_in theirs) || fail "some kernels have no twin"
 
 same=0 different=()
-for kernel in $(kernels_in ours); do
+for kernel in $(kernels_in theirs); do
     ours=$(code ours "$kernel")
     theirs=$(code theirs "$kernel")
     if [[ $ours == "$theirs" ]]; then
@@ -24,4 +24,4 @@ for kernel in $(kernels_in ours); do
 done
 
 echo "$same kernels are the same; these differ: ${different[*]}"
-[[ ${different[*]} == control ]] || fail "'control' must differ, and nothing else"
+[[ ${different[*]} == "control failing" ]] || fail "'control' and 'failing' must differ, and nothing else"

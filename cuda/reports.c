@@ -1,0 +1,100 @@
+/* Finding out which thread trapped, and where. Each module that has our kernel header in it is
+ * given the address of the device's report, which detail/cuda_faults.h writes. */
+#include "gpu.h"
+
+#include <gpushim/detail/cuda_report.h>
+#include <stdio.h>
+#include <string.h>
+
+static gpushim_status make_report(struct gpushim__gpu *gpu)
+{
+    if (gpu->report)
+        return GPUSHIM_OK;
+    void *memory = NULL;
+    cu_result result = gpu->cu.cuMemHostAlloc(&memory, sizeof(struct gpushim__report),
+                                              CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    if (result == CUDA_SUCCESS)
+        gpu->report = memset(memory, 0, sizeof(struct gpushim__report));
+    return gpushim__gpu_check(gpu, "cuMemHostAlloc", result);
+}
+
+gpushim_status gpushim__gpu_attach_report(struct gpushim__gpu *gpu, cu_module module)
+{
+    cu_address address = 0;
+    size_t bytes = 0;
+    cu_result result =
+        gpu->cu.cuModuleGetGlobal_v2
+            ? gpu->cu.cuModuleGetGlobal_v2(&address, &bytes, module, GPUSHIM__REPORTER)
+            : CUDA_ERROR_NOT_FOUND;
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_FOUND)
+        return gpushim__gpu_check(gpu, "cuModuleGetGlobal", result);
+    if (result == CUDA_ERROR_NOT_FOUND || bytes != sizeof(struct gpushim__reporter))
+        return GPUSHIM_OK;
+
+    /* The write must precede launches on every stream, and wait for the work on none. */
+    if (make_report(gpu) != GPUSHIM_OK ||
+        (!gpu->report_stream &&
+         gpushim__gpu_check(gpu, "cuStreamCreate",
+                            gpu->cu.cuStreamCreate(&gpu->report_stream, CU_STREAM_NON_BLOCKING)) !=
+             GPUSHIM_OK) ||
+        gpushim__gpu_check(gpu, "cuMemcpyAsync",
+                           gpu->cu.cuMemcpyAsync(address, (uintptr_t)&gpu->report,
+                                                 sizeof gpu->report, gpu->report_stream)) !=
+            GPUSHIM_OK)
+        return gpushim_last_status();
+
+    /* The module is about to be unloaded if this fails, which the copy must not outlast. */
+    result = gpu->cu.cuStreamSynchronize(gpu->report_stream);
+    if (result != CUDA_SUCCESS)
+        gpushim__gpu_note(gpu, "cuCtxSynchronize", gpu->cu.cuCtxSynchronize());
+    return gpushim__gpu_check(gpu, "cuStreamSynchronize", result);
+}
+
+void gpushim__gpu_free_report(struct gpushim__gpu *gpu)
+{
+    void *report = atomic_exchange(&gpu->report, NULL);
+    if (!report || !gpushim__gpu_try_to_enter(gpu))
+        return;
+    if (gpu->report_stream)
+        gpushim__gpu_note(gpu, "cuStreamDestroy", gpu->cu.cuStreamDestroy_v2(gpu->report_stream));
+    gpushim__gpu_note(gpu, "cuMemFreeHost", gpu->cu.cuMemFreeHost(report));
+    gpushim__gpu_leave(gpu);
+}
+
+/* A wild kernel may have written anything there, so no text is trusted to end. */
+bool gpushim__gpu_tell_report(struct gpushim__gpu *gpu, const char *latest)
+{
+    static const char prefix[] = "gpushim_kernel_";
+    const struct gpushim__report *written = gpu->report;
+    if (!written || *(const volatile unsigned *)&written->state != GPUSHIM__REPORT_WRITTEN)
+        return false;
+    atomic_thread_fence(memory_order_acquire);
+    struct gpushim__report report = *written;
+    enum { LAST = GPUSHIM__REPORT_TEXT - 1 };
+    report.function[LAST] = report.file[LAST] = report.assertion[LAST] = '\0';
+
+    /* A function does not know which kernel has called it. */
+    bool in_kernel = strncmp(report.function, prefix, strlen(prefix)) == 0;
+    const char *kernel = in_kernel ? report.function + strlen(prefix) : latest;
+    char doubt[GPUSHIM__REPORT_TEXT + 80] = "";
+    if (!in_kernel)
+        snprintf(doubt, sizeof doubt,
+                 " (in function '%s', which an earlier kernel may have called instead)",
+                 report.function);
+
+    char what[3 * GPUSHIM__REPORT_TEXT];
+    gpushim_dim3 block = report.block, thread = report.thread;
+    if (report.cause == GPUSHIM__NOT_COOPERATIVE)
+        snprintf(what, sizeof what,
+                 "the grid barrier at %s:%u can never complete: the launch is not cooperative",
+                 report.file, report.line);
+    else if (report.cause == GPUSHIM__ASSERTED)
+        snprintf(what, sizeof what, "thread (%u,%u,%u) failed an assertion at %s:%u: %s", thread.x,
+                 thread.y, thread.z, report.file, report.line, report.assertion);
+    else
+        snprintf(what, sizeof what, "thread (%u,%u,%u) trapped at %s:%u", thread.x, thread.y,
+                 thread.z, report.file, report.line);
+    gpushim__poison(gpu->device, "kernel '%s', block (%u,%u,%u): %s%s", kernel, block.x, block.y,
+                    block.z, what, doubt);
+    return true;
+}
