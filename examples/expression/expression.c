@@ -40,6 +40,7 @@ GPUSHIM_KERNEL(tabulate, (const struct node *, root), (double *, values))
 #include <err.h>
 #include <gpushim.h>
 #include <stdio.h>
+#include <string.h>
 
 /* A thread's stack: so much for each call of evaluate(), and so much for the kernel and maths. */
 enum { LEVEL_BYTES = 256, BASE_BYTES = 2048 };
@@ -114,7 +115,7 @@ static void tabulate_samples(struct job job)
 
 int main(int argc, char **argv)
 {
-    if (argc > 2)
+    if (argc > 2 || (argc == 2 && strcmp(argv[1], "--help") == 0))
         errx(2, "usage: expression ['FORMULA'], in quotes so that it is one argument");
 
     gpushim_device *device = gpushim_open(NULL);

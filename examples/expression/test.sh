@@ -73,6 +73,7 @@ refuses 'position 201: too deeply nested' "$(repeat x^ 500)x"
 refuses 'position 200: too deep: the most is 100' "x$(repeat +x 100)"
 refuses 'position 2001: too long: 2001 characters, and the most is 2000' "$(repeat ' ' 2000)x"
 refuses usage x + y
+refuses usage --help
 
 notices tree.h 'variables[leaf->axis]' 'variables[0]' "^a.out: -y at .* differs from plain C's"
 notices parse.c 'node->op, a, b' 'node->op, b, a' "differs from the host's" 'x - y'

@@ -2,7 +2,10 @@
  * in ways whose result does not depend on their order. */
 #include <gpushim/kernel.h>
 
-enum { THREADS = 1001, START = 100, STORED = 7, BOUND = 122 };
+#define THREADS 1001
+#define START 100 /* in every word */
+#define STORED 7
+#define BOUND 122 /* where inc and dec wrap */
 
 /* A word for each operation. OLD adds up what the exchanges return, and LOAD what the loads do. */
 enum { ADD, SUB, MIN, MAX, EXCH, OLD, CAS, STORE, LOAD, AND, OR, XOR, INC, DEC, WORDS };
