@@ -43,7 +43,9 @@ expect_line said 'these settings, a program gets nothing: there is no usable NVI
 info 1 GPUSHIM_EMU_DEVICES=65
 expect_line said "emu is not available: GPUSHIM_EMU_DEVICES has the value '65', .* 1 to 64$"
 
-info 0 "LD_LIBRARY_PATH=$BUILDDIR/tests/cuda/standin/.libs" GPUSHIM_BACKEND=emu
+# The stand-in runs kernels on the emulator, and so needs the shared library.
+info 0 "LD_LIBRARY_PATH=$BUILDDIR/tests/cuda/standin/.libs" "LD_PRELOAD=$STAGE/lib/libgpushim.so" \
+    GPUSHIM_BACKEND=emu
 expect_line said '^  cuda 0: .'
 expect_line said '^    compute capability +[1-9][0-9]*\.[0-9]$'
 expect_line said '=auto, a program gets cuda, or emu if '
