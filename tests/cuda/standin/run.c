@@ -79,8 +79,10 @@ static void pass_constants(cu_function function, gpushim_stream *stream)
     for (const struct gpushim__constant *constant = file ? file->constants : NULL; constant;
          constant = constant->next) {
         size_t bytes = 0;
+        pthread_mutex_lock(&driver_lock);
         const void *variable =
             find_variable(function->module, "gpushim_constant_", constant->name, &bytes);
+        pthread_mutex_unlock(&driver_lock);
         if (variable)
             gpushim_set_constant((gpushim_kernel *)function->kernel, stream, constant->name, 0,
                                  variable, bytes);
@@ -142,17 +144,19 @@ cu_result run_on_host(cu_context context, const struct launch *launch)
         config.shared_limit = (size_t)standin.most_shared;
     config.stack_bytes = context->stack_limit;
 
+    /* The library calls the driver with its own locks held, so it is never called with ours. */
+    pthread_mutex_unlock(&driver_lock);
     gpushim_stream *stream = gpushim_stream_create(context->emulator);
     gpushim_status status = stream ? GPUSHIM_OK : gpushim_last_status();
     if (stream) {
         pass_constants(function, stream);
-        pthread_mutex_unlock(&driver_lock);
         status = gpushim__enqueue(kernel, stream, &config, sizeof config,
                                   (const void *const *)launch->args);
         gpushim_status ended = gpushim_stream_destroy(stream);
         status = status == GPUSHIM_OK ? ended : status;
-        pthread_mutex_lock(&driver_lock);
     }
+    pthread_mutex_lock(&driver_lock);
+
     if (status == GPUSHIM_OK)
         return CUDA_SUCCESS;
     if (status == GPUSHIM_ERR_FAULT)
