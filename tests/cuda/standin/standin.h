@@ -45,6 +45,7 @@ extern STANDIN_API struct standin {
     unsigned calls, loads, launches, violations;
     char entry[128];              /* of the latest launch */
     unsigned char arguments[256]; /* of the same, laid out as its PTX says, as far as they fit */
+    unsigned cubins;              /* loaded; they have no functions here, for lack of PTX */
     char violation[256];          /* the first */
     int retains;                  /* not yet released */
     int modules;                  /* not yet unloaded */
