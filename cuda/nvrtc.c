@@ -90,10 +90,11 @@ static gpushim_status find_nvrtc(const struct gpushim__gpu *gpu, struct nvrtc *n
     char reasons[GPUSHIM__MESSAGE_BYTES] = "";
     for (size_t i = 0; i < COUNT(releases); i++) {
         const char *reason;
-        void *library = NULL;
-        if (gpu->cu.major && gpu->cu.major < releases[i].major)
+        bool too_new = gpu->cu.major && gpu->cu.major < releases[i].major;
+        void *library = too_new ? NULL : dlopen(releases[i].name, RTLD_NOW | RTLD_LOCAL);
+        if (too_new)
             reason = "needs a newer driver";
-        else if (!(library = dlopen(releases[i].name, RTLD_NOW | RTLD_LOCAL)))
+        else if (!library)
             reason = "is not on the library path";
         else if (!find_calls(nvrtc, library))
             reason = "lacks a call";
@@ -205,7 +206,7 @@ gpushim_status gpushim__nvrtc_compile(struct gpushim__device *device, const char
     const char *names[] = {"gpushim-keywords.h", GPUSHIM__C_HEADERS};
     const char *headers[COUNT(names)] = {GPUSHIM__C_KEYWORDS};
     for (size_t i = 1; i < COUNT(names); i++)
-        headers[i] = "";
+        headers[i] = "#include <gpushim/detail/nvrtc.h>\n";
 
     /* A name without a folder has `#include "..."` look in the current one, as on the emulator. */
     nvrtc_program program;

@@ -133,8 +133,11 @@ gpushim_status gpushim__emu_identify(struct gpushim__device *device, struct gpus
     char *versions = NULL;
     gpushim_status status =
         run(shop, (const char *[]){shop->compiler, "--version", NULL}, &versions);
-    if (status == GPUSHIM_ERR_COMPILE)
-        status = gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "%s", gpushim_error_message());
+    if (status == GPUSHIM_ERR_COMPILE) {
+        const char *cause = versions ? strstr(versions, "gpushim-cc: ") : NULL;
+        cause = cause ? cause : gpushim_error_message();
+        status = gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "%.*s", (int)strcspn(cause, "\n"), cause);
+    }
     gpushim__sha256_add_text(key, versions);
     gpushim__sha256_add_text(key, gnu_get_libc_version());
     gpushim__identify_file(key, shop->compiler);

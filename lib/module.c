@@ -208,7 +208,7 @@ static gpushim_module *compile(struct gpushim__device *device, const char *name,
     }
 
     gpushim__log(GPUSHIM_LOG_INFO, "module '%s' is compiled, because %s", name,
-                 cacheable ? "it is not in the cache" : "it may read files of its own");
+                 cacheable ? "it is not in the cache" : "it may read other files, or the clock");
     gpushim_status status = loader_of(device)->compile(device, text, build);
     if (status == GPUSHIM_ERR_COMPILE)
         quote_first_error(build->log);

@@ -104,8 +104,11 @@ static bool reads_no_file(const char *at)
 
 bool gpushim__is_self_contained(const char *text)
 {
-    if (strstr(text, "__has_include") || strstr(text, "__has_embed"))
-        return false;
+    static const char *const probes[] = {"__has_include", "__has_embed", "incbin", "__DATE__",
+                                         "__TIME"};
+    for (size_t i = 0; i < COUNT(probes); i++)
+        if (strstr(text, probes[i]))
+            return false;
 
     /* Only spaces, or the end of a comment, can come before a directive on its line. */
     bool may_start = true;

@@ -4,7 +4,7 @@
 
 #include <gpushim.h>
 
-/* The C headers that a kernel may include. On the GPU, <gpushim/kernel.h> stands in for them. */
+/* The C headers that a kernel may include. Under NVRTC, detail/nvrtc.h stands in for each. */
 #define GPUSHIM__C_HEADERS                                                                         \
     "assert.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h"
 
@@ -12,7 +12,7 @@
  * on a compiler's command line. NULL after gpushim__fail. */
 char *gpushim__flatten_source(const gpushim_source *source);
 
-/* Whether `text` is sure to read no files but our headers and those above. A wrong "no" costs a
+/* Whether `text` is sure to depend on nothing but our headers and those above. A wrong "no" costs a
  * compilation, and a wrong "yes" would give stale code. */
 bool gpushim__is_self_contained(const char *text);
 
