@@ -40,6 +40,7 @@ struct nvrtc {
 #define POINTER(result, symbol, parameters) result(*symbol) parameters;
     NVRTC_CALLS(POINTER)
     const char *path;
+    int version;     /* 1000 * major + 10 * minor */
     bool knows_card; /* and so makes a cubin */
     char target[32]; /* an option */
 };
@@ -56,6 +57,9 @@ static bool find_calls(struct nvrtc *nvrtc, void *library)
     memcpy(&nvrtc->symbol, &address, sizeof address);
     NVRTC_CALLS(FIND)
 
+    int major = 0, minor = 0;
+    nvrtc->nvrtcVersion(&major, &minor);
+    nvrtc->version = 1000 * major + 10 * minor;
     Dl_info info;
     nvrtc->path = dladdr(address, &info) ? info.dli_fname : "";
     return true;
@@ -115,9 +119,7 @@ gpushim_status gpushim__nvrtc_identify(struct gpushim__device *device, struct gp
     struct nvrtc nvrtc;
     if (find_nvrtc(device->state, &nvrtc) != GPUSHIM_OK)
         return GPUSHIM_ERR_UNAVAILABLE;
-    int version[2] = {0};
-    nvrtc.nvrtcVersion(&version[0], &version[1]);
-    gpushim__sha256_add(key, version, sizeof version);
+    gpushim__sha256_add(key, &nvrtc.version, sizeof nvrtc.version);
     gpushim__identify_file(key, nvrtc.path); /* the version has no patch level */
     gpushim__sha256_add_text(key, nvrtc.target);
     return GPUSHIM_OK;
@@ -214,9 +216,12 @@ gpushim_status gpushim__nvrtc_compile(struct gpushim__device *device, const char
         &nvrtc, nvrtc.nvrtcCreateProgram(&program, text, "module", COUNT(names), headers, names));
     if (status != GPUSHIM_OK)
         return status;
+
+    /* From 12.9, NVRTC would keep a second copy of the result in the driver's cache. */
     const char *options[] = {nvrtc.target, "--std=c++17", include,
-                             "--pre-include=gpushim-keywords.h"};
-    unsigned result = nvrtc.nvrtcCompileProgram(program, COUNT(options), options);
+                             "--pre-include=gpushim-keywords.h", "--no-cache"};
+    int count = (int)COUNT(options) - (nvrtc.version < 12090);
+    unsigned result = nvrtc.nvrtcCompileProgram(program, count, options);
     status = read_log(&nvrtc, program, &build->log);
     if (status == GPUSHIM_OK)
         status = result == NVRTC_SUCCESS ? read_code(&nvrtc, program, &build->code)

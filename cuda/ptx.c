@@ -128,7 +128,9 @@ size_t gpushim__ptx_bytes(const char *ptx, const char *array, char *bytes, size_
 static struct token name_after(struct token token)
 {
     token = next(token);
-    return is(token, "(") ? next(skip_to(token, ")")) : token;
+    if (is(token, "("))
+        token = next(skip_to(token, ")"));
+    return is(token, ",") ? next(token) : token;
 }
 
 /* Every cycle of calls has one that goes through a pointer, or from a function to one whose body

@@ -170,7 +170,7 @@ END_TEST
 
 START_TEST(an_nvrtc_must_suit_the_driver)
 {
-    reopen_on(10020, 70, "");
+    reopen_on(11000, 30, ""); /* NVRTC 11.2 starts at sm_35 */
     FAILS(made(gpushim_module_compile(device, &(gpushim_source){.text = ""})),
           GPUSHIM_ERR_UNAVAILABLE, "no NVRTC", "libnvrtc.so.12 needs a newer driver");
 }
