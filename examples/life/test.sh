@@ -9,6 +9,7 @@ means() {
     expect_line log "^$2: "
 }
 
+# Not on cuda: the stand-in runs only kernels that the program was built with.
 succeeds_on_each_engine step
 
 for spelling in B3/S23 b3/s32 23/3 B3S23 S23/B3 $' B3 / S23\r'; do
