@@ -41,13 +41,27 @@ void release_work(struct work *work)
 
 /* ---- Running --------------------------------------------------------------------------------- */
 
+struct call {
+    const struct work *work;
+    cu_result result;
+};
+
+static void *make_call(void *argument)
+{
+    const struct call *call = argument;
+    in_callback = true;
+    call->work->function(call->work->stream, call->result, call->work->user);
+    return NULL;
+}
+
+/* A driver calls back on a thread of its own, also when one of the program's is waiting. */
 static void call_back(cu_stream stream, const struct work *work)
 {
-    cu_result result = stream->context->fault;
+    struct call call = {work, stream->context->fault};
+    pthread_t thread;
     pthread_mutex_unlock(&driver_lock);
-    in_callback = true;
-    work->function(stream, result, work->user);
-    in_callback = false;
+    if (pthread_create(&thread, NULL, make_call, &call) != 0 || pthread_join(thread, NULL) != 0)
+        abort();
     pthread_mutex_lock(&driver_lock);
 }
 
