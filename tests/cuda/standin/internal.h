@@ -105,7 +105,7 @@ void reclaim_memory(cu_context context);
 
 /* ---- streams.c and events.c ------------------------------------------------------------------ */
 
-cu_result check_stream(cu_stream stream);
+cu_result check_stream(cu_stream given);
 
 /* On a stream that has been checked. The stream holds the one reference. */
 struct work *queue(cu_stream stream, struct work work);
