@@ -68,12 +68,10 @@ void gpushim__gpu_leave(struct gpushim__gpu *gpu)
     gpushim__gpu_note(gpu, "cuCtxPopCurrent", gpu->cu.cuCtxPopCurrent_v2(&ours));
 }
 
-gpushim_status gpushim__gpu_require(const struct gpushim__gpu *gpu, bool present, const char *call)
+void gpushim__gpu_lacks(const struct gpushim__gpu *gpu, const char *call)
 {
-    if (present)
-        return GPUSHIM_OK;
-    return gpushim__fail(GPUSHIM_ERR_DRIVER, "this needs %s, which libcuda.so.1 lacks for %s", call,
-                         gpu->title);
+    gpushim__fail(GPUSHIM_ERR_DRIVER, "this needs %s, which libcuda.so.1 lacks for %s", call,
+                  gpu->title);
 }
 
 gpushim_status gpushim__gpu_begin(struct gpushim__gpu *gpu)

@@ -50,8 +50,9 @@ bool gpushim__gpu_try_to_enter(struct gpushim__gpu *gpu); /* notes a failure */
 void gpushim__gpu_leave(struct gpushim__gpu *gpu);
 
 /* Fail, naming the optional call, if the driver lacks it. */
-#define GPUSHIM__REQUIRE(gpu, call) gpushim__gpu_require(gpu, (gpu)->cu.call != NULL, #call)
-gpushim_status gpushim__gpu_require(const struct gpushim__gpu *gpu, bool present, const char *call);
+#define GPUSHIM__REQUIRE(gpu, call)                                                                \
+    ((gpu)->cu.call ? GPUSHIM_OK : (gpushim__gpu_lacks(gpu, #call), GPUSHIM_ERR_DRIVER))
+void gpushim__gpu_lacks(const struct gpushim__gpu *gpu, const char *call);
 
 /* Enter the context; and leave it, checking the call that was made in it. */
 gpushim_status gpushim__gpu_begin(struct gpushim__gpu *gpu);
