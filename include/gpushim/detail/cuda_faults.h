@@ -15,7 +15,9 @@
 /* Volatile, because the compiler sees nothing write its pointer. */
 static __device__ volatile gpushim__reporter gpushim__module_reporter;
 
-GPUSHIM__INLINE void gpushim__put_text(char *room, const char *text)
+/* Volatile, or a text that the compiler knows is copied by a loop that is unrolled after all, and
+ * every kernel that may fail pays for its registers. */
+GPUSHIM__INLINE void gpushim__put_text(char *room, const volatile char *text)
 {
 #pragma unroll 1
     for (int at = 0; at < GPUSHIM__REPORT_TEXT - 1 && text[at]; at++)
@@ -26,6 +28,7 @@ GPUSHIM__INLINE void gpushim__put_text(char *room, const char *text)
 GPUSHIM__INLINE const char *gpushim__tail(const char *path)
 {
     int length = 0;
+#pragma unroll 1
     while (path[length])
         length++;
     return length < GPUSHIM__REPORT_TEXT ? path : path + length - (GPUSHIM__REPORT_TEXT - 1);

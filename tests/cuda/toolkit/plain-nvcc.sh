@@ -20,6 +20,11 @@ expect_line corners.ptx "^\.global .* $reporter\[16\];"
 sed -n '/\.entry gpushim_kernel_reports/,/^}/p' corners.ptx >reports.ptx
 (($(grep -c gpushim__fail_on_gpu reports.ptx) == 3)) || fail "some failures go unreported"
 
+# Up to 32 registers, a card holds as many threads as it can.
+"$NVCC" -cubin -Xptxas -v corners.ptx -o code 2>said
+registers=$(sed -n "/entry function 'gpushim_kernel_reports'/,/Used/s/.*Used \([0-9]*\) reg.*/\1/p" said)
+((registers > 0 && registers <= 32)) || fail "a kernel that only reports takes $registers registers"
+
 # In a file of CUDA C++, host code keeps its own assert.
 cat >mixed.cu <<'END'
 #include <gpushim/kernel.h>

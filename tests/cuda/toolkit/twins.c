@@ -177,7 +177,7 @@ GPUSHIM_KERNEL(constant, (float *, out), (int, row))
 }
 
 /* Its 64 sums do not fit in the registers that the bounds leave. */
-GPUSHIM_BOUNDED_KERNEL((1024, 2), bounded, (float *, p), (int, n))
+GPUSHIM_BOUNDED_KERNEL((1024, 1), bounded, (float *, p), (int, n))
 {
     MANY_SUMS(p, n);
 }

@@ -185,7 +185,7 @@ KERNEL(constant)(float *out, int row)
     *out = filter[row][threadIdx.x] + filter[1][2];
 }
 
-extern "C" __global__ void __launch_bounds__(1024, 2) gpushim_kernel_bounded(float *p, int n)
+extern "C" __global__ void __launch_bounds__(1024, 1) gpushim_kernel_bounded(float *p, int n)
 {
     MANY_SUMS(p, n);
 }
