@@ -110,9 +110,12 @@ gpushim_status gpushim__gpu_callback(struct gpushim__stream *stream, gpushim_cal
     if (!callback)
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_stream_callback: out of host memory");
     *callback = (struct callback){function, user};
-    gpushim_status status =
-        GPUSHIM__CALL(gpu, cuStreamAddCallback, stream->state, call_back, callback, 0);
-    if (status != GPUSHIM_OK)
-        free(callback);
-    return status;
+    if (GPUSHIM__REQUIRE(gpu, cuStreamAddCallback) == GPUSHIM_OK &&
+        gpushim__gpu_begin(gpu) == GPUSHIM_OK &&
+        gpushim__gpu_end(gpu, "cuStreamAddCallback",
+                         gpu->cu.cuStreamAddCallback(stream->state, call_back, callback, 0)) ==
+            GPUSHIM_OK)
+        return GPUSHIM_OK;
+    free(callback);
+    return gpushim_last_status();
 }

@@ -19,8 +19,8 @@
     CHECK_MEMBER(side.device, side##Device)                                                        \
     CHECK_MEMBER(side.array, side##Array)                                                          \
     CHECK_MEMBER(side.pitch, side##Pitch)
-CHECK_SIDE(src)
-CHECK_SIDE(dst)
+CHECK_SIDE(src) /* NOLINT(bugprone-sizeof-expression): some members are pointers */
+CHECK_SIDE(dst) /* NOLINT(bugprone-sizeof-expression) */
 CHECK_MEMBER(row_bytes, WidthInBytes)
 CHECK_MEMBER(count, Height)
 _Static_assert(sizeof(struct cu_rows) == sizeof(CUDA_MEMCPY2D), "CUDA_MEMCPY2D has another size");

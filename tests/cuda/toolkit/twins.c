@@ -137,9 +137,11 @@ GPUSHIM_KERNEL(counting, (int *, p))
 GPUSHIM_KERNEL(reductions, (int *, i), (unsigned *, u), (unsigned, mask))
 {
     unsigned t = gpushim_thread_idx().x;
+    /* NOLINTBEGIN(bugprone-sizeof-expression): each macro checks the type of the one inside it */
     i[t] = gpushim_reduce_add(mask, gpushim_reduce_min(mask, gpushim_reduce_max(mask, i[t])));
     u[t] = gpushim_reduce_add(mask, gpushim_reduce_min(mask, gpushim_reduce_max(mask, u[t])));
     u[0] = gpushim_reduce_and(mask, gpushim_reduce_or(mask, gpushim_reduce_xor(mask, u[1])));
+    /* NOLINTEND(bugprone-sizeof-expression) */
     u[2] = gpushim_active_mask();
 }
 
