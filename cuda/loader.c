@@ -84,6 +84,18 @@ static gpushim_status spell(const struct module *module, struct kernel *kernel)
     return GPUSHIM_OK;
 }
 
+static gpushim_status mark_passes(const struct module *module, struct kernel *kernel)
+{
+    char *array, marks[32] = {0}; /* as many as GPUSHIM_KERNEL has parameters */
+    if (asprintf(&array, "gpushim_passes_%s", kernel->descriptor.name) < 0)
+        return gpushim__out_of_memory();
+    gpushim__ptx_bytes(module->ptx, array, marks, sizeof marks);
+    free(array);
+    for (size_t i = 0; i < kernel->descriptor.param_count && i < sizeof marks; i++)
+        kernel->params[i].is_pass = marks[i] != 0;
+    return GPUSHIM_OK;
+}
+
 /* ---- Kernels. All of this needs the context and the lock. ------------------------------------ */
 
 static void free_kernel(struct kernel *kernel)
@@ -116,7 +128,9 @@ static gpushim_status describe(const struct module *module, struct kernel *kerne
         .gpu_entry = kernel->entry,
     };
     status = measure(module, entry, function, kernel->params, count, &again);
-    return status == GPUSHIM_OK ? spell(module, kernel) : status;
+    if (status == GPUSHIM_OK)
+        status = spell(module, kernel);
+    return status == GPUSHIM_OK ? mark_passes(module, kernel) : status;
 }
 
 static gpushim_status find_entry(struct module *module, const char *entry,

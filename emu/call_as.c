@@ -1,5 +1,6 @@
 /* A host function as one thread of one block: a job in which all the other threads have returned.
  */
+#include "emulator.h"
 #include "runner.h"
 
 struct call {
@@ -15,13 +16,17 @@ static void enter(void *const *args, const struct gpushim__thread *first)
 }
 
 gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpushim__launch *launch,
-                               gpushim_dim3 block, gpushim_dim3 thread, void (*function)(void *),
-                               void *user)
+                               const struct gpushim__file *file, gpushim_dim3 block,
+                               gpushim_dim3 thread, void (*function)(void *), void *user)
 {
     enum { STACK_BYTES = 8 * 1024 * 1024 }; /* a test's own code runs on it too */
     gpushim_dim3 grid = launch->grid, dim = launch->block;
     unsigned rank = (thread.z * dim.y + thread.y) * dim.x + thread.x;
     uint64_t number = ((uint64_t)block.z * grid.y + block.y) * grid.x + block.x;
+
+    const void *constants = gpushim__no_constants;
+    if (file && file->constants)
+        constants = gpushim__constants_of(&gpushim__emulator_of(device)->constants, file);
 
     struct call call = {function, user};
     struct gpushim__job job = {
@@ -38,9 +43,9 @@ gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpus
         .shared_bytes = launch->shared_bytes,
         .shared_limit = launch->shared_limit,
         .args = (void *[]){&call},
-        .constants = gpushim__no_constants,
+        .constants = constants,
     };
-    struct gpushim__runner *runner = gpushim__runner_create();
+    struct gpushim__runner *runner = constants ? gpushim__runner_create() : NULL;
     if (!runner)
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_call_as: out of host memory");
     gpushim__run_blocks(runner, &job,

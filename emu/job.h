@@ -69,7 +69,7 @@ void gpushim__run_cooperative(struct gpushim__runner *runner, const struct gpush
 
 /* call_as.c: the back end's `call_as`. */
 gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpushim__launch *launch,
-                               gpushim_dim3 block, gpushim_dim3 thread, void (*function)(void *),
-                               void *user);
+                               const struct gpushim__file *file, gpushim_dim3 block,
+                               gpushim_dim3 thread, void (*function)(void *), void *user);
 
 #endif

@@ -77,7 +77,7 @@ static gpushim_status find_kernel(void *state, const char *name, struct gpushim_
 {
     const struct library *library = state;
     char *symbol;
-    if (asprintf(&symbol, "gpushim__handle_%s", name) < 0)
+    if (asprintf(&symbol, "gpushim__handle__%s", name) < 0)
         return gpushim__out_of_memory();
     void *address = dlsym(library->handle, symbol);
     free(symbol);

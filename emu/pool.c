@@ -2,9 +2,8 @@
  * a hundred times what a small launch does.
  *
  * At most `limit` threads run at once, callers included, except that a task with nobody on it may
- * always be taken: no stream stands still for another just because a caller is helping that one.
- * A queue whose first task is held takes no thread at all.
- * Callbacks may block, so they run one at a time, and the pool may have one worker more for them.
+ * always be taken, by a spare worker if need be: no stream stands still for another. A queue whose
+ * first task is held takes no thread at all. Callbacks may block, so they run one at a time.
  *
  * No wake-up is lost. Whoever changes the queues calls offer() before giving up the lock. If work
  * is wanted, that sees to it that there is a scout: a worker that is awake, or being woken, and
@@ -22,6 +21,7 @@
 
 enum {
     LONGEST_QUEUE = 4096,
+    SPARE_WORKERS = 32,   /* for streams that would stand still; a GPU has as many queues */
     SPIN_NS = 100 * 1000, /* before sleeping: a few times what it costs to be woken */
     GLANCE_NS = 2 * 1000  /* between a scout's looks at `offered` */
 };
@@ -42,7 +42,7 @@ struct gpushim__pool {
     pthread_cond_t work_wanted, task_done;
     unsigned asleep; /* workers that wait on `work_wanted` */
     bool wake_one;   /* one of them is to become the scout */
-    bool scouted, closing;
+    bool scouted, closing, cannot_grow;
 
     /* Threads that spin read these without the lock, as hints, and then take it to be sure. */
     _Alignas(64) _Atomic uint64_t offered; /* while work is wanted, a number for that spell; or 0 */
@@ -112,7 +112,8 @@ static int start_worker(struct gpushim__pool *pool)
 
 static void offer(struct gpushim__pool *pool)
 {
-    bool wanted = neediest(pool) != NULL;
+    struct gpushim__queue *queue = neediest(pool);
+    bool wanted = queue != NULL;
     if (wanted != (peek(&pool->offered) != 0))
         post(&pool->offered, wanted ? ++pool->offers : 0);
     if (!wanted || pool->scouted)
@@ -121,14 +122,17 @@ static void offer(struct gpushim__pool *pool)
     if (pool->asleep > 0) {
         pool->scouted = pool->wake_one = true;
         pthread_cond_signal(&pool->work_wanted);
-    } else if (pool->worker_count < pool->limit + pool->in_callback) {
-        int error = start_worker(pool);
-        if (error) {
-            gpushim__log(GPUSHIM_LOG_WARN, "going on with %u workers of %u: %s", pool->worker_count,
-                         pool->limit + pool->in_callback, strerror(error));
-            pool->limit = pool->worker_count;
-        }
+        return;
     }
+
+    bool stands_still = STAILQ_FIRST(&queue->tasks)->helpers == 0;
+    if (pool->cannot_grow || pool->worker_count >= pool->limit + (stands_still ? SPARE_WORKERS : 0))
+        return;
+    int error = start_worker(pool);
+    pool->cannot_grow = error != 0;
+    if (error)
+        gpushim__log(GPUSHIM_LOG_WARN, "going on with %u workers, as there is no room for more: %s",
+                     pool->worker_count, strerror(error));
 }
 
 static struct gpushim__runner *borrow_runner(struct gpushim__pool *pool)
@@ -357,7 +361,8 @@ struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
     unsigned cpus = gpushim__usable_cpus(), limit = gpushim__pool_size(&device->settings);
     void *memory;
     if (posix_memalign(&memory, _Alignof(struct gpushim__pool),
-                       sizeof(struct gpushim__pool) + (limit + 1) * sizeof(pthread_t))) {
+                       sizeof(struct gpushim__pool) +
+                           (limit + SPARE_WORKERS) * sizeof(pthread_t))) {
         gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
         return NULL;
     }

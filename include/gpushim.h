@@ -12,7 +12,6 @@
 
 #include "gpushim/detail/macros.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -92,7 +91,7 @@ typedef struct gpushim_device_info {
     size_t shared_bytes;     /* that a block may have without asking */
     size_t max_shared_bytes; /* the most that gpushim_config.shared_limit may be */
     size_t constant_bytes;
-    bool cooperative; /* it takes cooperative launches */
+    GPUSHIM__BOOL cooperative; /* it takes cooperative launches */
 } gpushim_device_info;
 
 /* gpushim_status gpushim_list_devices(const char *backend, gpushim_device_info *list, size_t room,
@@ -133,7 +132,7 @@ GPUSHIM__API gpushim_status gpushim_stream_destroy(gpushim_stream *stream);
 GPUSHIM__API gpushim_status gpushim_sync(gpushim_stream *stream);
 
 /* Set `*done` to whether gpushim_sync would have nothing to wait for. */
-GPUSHIM__API gpushim_status gpushim_stream_query(gpushim_stream *stream, bool *done);
+GPUSHIM__API gpushim_status gpushim_stream_query(gpushim_stream *stream, GPUSHIM__BOOL *done);
 
 /* Queue a call of function(user, status) on a thread of the library's. Later work on the stream
  * waits for it. It is called exactly once, with GPUSHIM_ERR_FAULT if the device has been poisoned,
@@ -161,7 +160,7 @@ GPUSHIM__API gpushim_status gpushim_event_destroy(gpushim_event *event);
 GPUSHIM__API gpushim_status gpushim_event_record(gpushim_event *event, gpushim_stream *stream);
 
 GPUSHIM__API gpushim_status gpushim_event_sync(gpushim_event *event);
-GPUSHIM__API gpushim_status gpushim_event_query(gpushim_event *event, bool *done);
+GPUSHIM__API gpushim_status gpushim_event_query(gpushim_event *event, GPUSHIM__BOOL *done);
 
 /* Wait for both events, which must have been recorded and be on one device, and give the time from
  * one to the other. */
@@ -235,7 +234,7 @@ typedef struct gpushim_config {
 
     /* Keep all blocks resident at once, so that the kernel may call gpushim_sync_grid(). A grid
      * that the device cannot hold is refused. */
-    bool cooperative;
+    GPUSHIM__BOOL cooperative;
 } gpushim_config;
 
 /* GPUSHIM_DIM(x[, y[, z]]) initialises `grid` or `threads` so that a 0 on any axis launches
@@ -248,15 +247,15 @@ typedef struct gpushim_config {
  * GPUSHIM_ERR_NO_CODE. A fault while it runs surfaces at the next sync. */
 #define gpushim_launch(kernel, ...)                                                                \
     GPUSHIM__STRICT_CALL(                                                                          \
-        GPUSHIM__CAT(gpushim__launch_, kernel)(sizeof(gpushim_config), __VA_ARGS__))
+        GPUSHIM__CAT(gpushim__launch__, kernel)(sizeof(gpushim_config), __VA_ARGS__))
 
 /* ---- Kernels as values ----------------------------------------------------------------------- */
 
 /* Lives as long as the program, plug-in or module that defines it. */
 typedef struct gpushim_kernel gpushim_kernel;
 
-/* gpushim_kernel *gpushim_kernel_of(kernel), for one that is defined or declared in this file. */
-#define gpushim_kernel_of(kernel) GPUSHIM__CAT(gpushim__handle_, kernel)()
+/* gpushim_kernel *gpushim_get_kernel(kernel), for one that is defined or declared in this file. */
+#define gpushim_get_kernel(kernel) GPUSHIM__CAT(gpushim__handle__, kernel)()
 
 /* The loaded kernel of this name, among those that the program and its plug-ins define. Fails with
  * GPUSHIM_ERR_INVALID if there is none, or more than one. */
@@ -267,7 +266,7 @@ typedef struct gpushim_param_info {
     size_t size, align;
 } gpushim_param_info;
 
-GPUSHIM__API const char *gpushim_kernel_name(gpushim_kernel *kernel);
+GPUSHIM__API const char *gpushim_get_kernel_name(gpushim_kernel *kernel);
 
 /* gpushim_status gpushim_list_params(gpushim_kernel *kernel, gpushim_param_info *list, size_t room,
  *                                    size_t *count)
@@ -345,14 +344,16 @@ GPUSHIM__API gpushim_status gpushim_module_unload(gpushim_module *module);
 /* gpushim_status gpushim_call_as(gpushim_device *device, const gpushim_config *config,
  *     const size_t block[3], const size_t thread[3], void (*function)(void *user), void *user)
  * Call function(user) now, as that thread of that block of such a launch, so that it can call any
- * GPUSHIM_FN. All other threads count as having returned. It needs an emulated device, and a fault
- * poisons that as usual. `function` must not call the host API. */
-#define gpushim_call_as(...) gpushim_call_as_sized(__VA_ARGS__, sizeof(gpushim_config))
+ * GPUSHIM_FN. All other threads count as having returned, and the constants are those of the
+ * calling file. It needs an emulated device, and a fault poisons that as usual. `function` must not
+ * call the host API. */
+#define gpushim_call_as(...)                                                                       \
+    gpushim_call_as_sized(__VA_ARGS__, GPUSHIM__THIS_FILE, sizeof(gpushim_config))
 GPUSHIM__API gpushim_status gpushim_call_as_sized(gpushim_device *device,
                                                   const gpushim_config *config,
                                                   const size_t block[3], const size_t thread[3],
                                                   void (*function)(void *user), void *user,
-                                                  size_t size);
+                                                  const void *file, size_t size);
 
 #ifdef __cplusplus
 }

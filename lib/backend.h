@@ -153,10 +153,11 @@ struct gpushim__backend {
     bool (*find_foreign)(struct gpushim__device *device, const void *pointer, uintptr_t *start,
                          size_t *bytes);
 
-    /* Optional. Of `launch`, it uses the shape and the sizes; the thread is within them. */
+    /* Optional. Of `launch`, it uses the shape and the sizes; the thread is within them. `file` has
+     * the constants, and may be NULL. */
     gpushim_status (*call_as)(struct gpushim__device *device, const struct gpushim__launch *launch,
-                              gpushim_dim3 block, gpushim_dim3 thread, void (*function)(void *),
-                              void *user);
+                              const struct gpushim__file *file, gpushim_dim3 block,
+                              gpushim_dim3 thread, void (*function)(void *), void *user);
 
     /* Wait for what is queued on one stream, or on all of a device's. On finding a fault they call
      * gpushim__poison, and return gpushim__check_health. */

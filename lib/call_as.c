@@ -18,7 +18,8 @@ static gpushim_status place(const struct gpushim__request *request, const char *
 
 gpushim_status gpushim_call_as_sized(gpushim_device *handle, const gpushim_config *config,
                                      const size_t block[3], const size_t thread[3],
-                                     void (*function)(void *user), void *user, size_t size)
+                                     void (*function)(void *user), void *user, const void *file,
+                                     size_t size)
 {
     struct gpushim__request request = {.call = "gpushim_call_as"};
     struct gpushim__device *device = request.device = gpushim__use_device(handle, request.call);
@@ -40,7 +41,7 @@ gpushim_status gpushim_call_as_sized(gpushim_device *handle, const gpushim_confi
 
     gpushim__forbid_calls("a function under gpushim_call_as");
     gpushim_status status =
-        device->backend->call_as(device, launch, block_idx, thread_idx, function, user);
+        device->backend->call_as(device, launch, file, block_idx, thread_idx, function, user);
     gpushim__forbid_calls(NULL);
     return device->poisoned ? gpushim__check_health(device) : status;
 }

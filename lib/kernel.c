@@ -28,7 +28,7 @@ gpushim_status gpushim__use_kernel(struct gpushim__launch *launch, gpushim_kerne
         kernel->name, kernel->file->constant_bytes, GPUSHIM__MAX_CONSTANT_BYTES);
 }
 
-const char *gpushim_kernel_name(gpushim_kernel *handle)
+const char *gpushim_get_kernel_name(gpushim_kernel *handle)
 {
     size_t id;
     const struct gpushim__kernel *kernel = descriptor(handle, &id, __func__);

@@ -40,21 +40,6 @@ static gpushim_status check_cooperative(const struct gpushim__request *request)
 
 /* ---- Passes ---------------------------------------------------------------------------------- */
 
-/* By its type's text, which may have qualifiers. The size rules out a pointer to one. */
-static bool counts_passes(const struct gpushim__param *param)
-{
-    static const char type[] = "gpushim_pass";
-    if (param->size != sizeof(unsigned) || !param->type)
-        return false;
-    for (const char *word = param->type; *word; word += strspn(word, " ()")) {
-        size_t length = strcspn(word, " ()");
-        if (length == strlen(type) && memcmp(word, type, length) == 0)
-            return true;
-        word += length;
-    }
-    return false;
-}
-
 static gpushim_status launch_passes(struct gpushim__stream *stream,
                                     struct gpushim__request *request)
 {
@@ -67,7 +52,7 @@ static gpushim_status launch_passes(struct gpushim__stream *stream,
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", request->call);
     unsigned *numbers = (unsigned *)(args + count);
     for (uint32_t i = 0; i < count; i++)
-        args[i] = counts_passes(&launch.kernel->params[i])
+        args[i] = launch.kernel->params[i].is_pass
                       ? memcpy(&numbers[i], launch.args[i], sizeof(unsigned))
                       : launch.args[i];
     launch.args = args;

@@ -139,7 +139,11 @@ gpushim_status gpushim_free(gpushim_device *handle, void *memory)
     if (!memory)
         return GPUSHIM_OK;
 
-    gpushim_status status = device->backend->drain(device);
+    /* A refusal does not wait. Another thread may free it while we do, so it is looked up twice. */
+    pthread_rwlock_rdlock(&lock);
+    bool known = find_to_free(device, memory) != NULL;
+    pthread_rwlock_unlock(&lock);
+    gpushim_status status = known ? device->backend->drain(device) : GPUSHIM_ERR_INVALID;
     if (status != GPUSHIM_OK)
         return status;
 

@@ -1,5 +1,5 @@
-/* Defines the gpushim__code_NAME that each kernel's descriptor points to, in a generated C file, so
- * that <gpushim/detail/abi.h> alone knows its layout. Then merges the objects into one. */
+/* Defines the gpushim__code__NAME that each kernel's descriptor points to, in a generated C file,
+ * so that <gpushim/detail/abi.h> alone knows its layout. Then merges the objects into one. */
 #include "unit.h"
 
 #include "temporary.h"
@@ -43,7 +43,7 @@ static void write_kernel(FILE *file, const struct unit *unit, const struct kerne
     if (kernel->variant_count)
         write_variants(file, kernel);
 
-    fprintf(file, "HIDDEN const struct gpushim__code gpushim__code_%s = {\n", kernel->name);
+    fprintf(file, "HIDDEN const struct gpushim__code gpushim__code__%s = {\n", kernel->name);
     fprintf(file, ".stack_bytes = %u,\n", kernel->stack_bytes);
     fprintf(file, ".static_shared_bytes = %u,\n", kernel->static_shared_bytes);
     if (kernel->variant_count) {

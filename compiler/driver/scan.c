@@ -1,5 +1,5 @@
 /* Which kernels does a source define? Under GPUSHIM__CC each GPUSHIM_KERNEL refers to
- * gpushim__code_NAME, so the preprocessor's output tells, whatever macros and #ifs led there.
+ * gpushim__code__NAME, so the preprocessor's output tells, whatever macros and #ifs led there.
  * Under GPUSHIM__SCAN, GPUSHIM_FN leaves a mark, so it also tells which functions are kernel code.
  */
 #include "unit.h"
@@ -65,7 +65,7 @@ static void add_kernel(struct unit *unit, const char *name, const struct place *
 
 static void scan_word(struct unit *unit, const char *word, const char *end, struct place *place)
 {
-    const char *name = after(word, "gpushim__code_");
+    const char *name = after(word, "gpushim__code__");
     if (name && name < end)
         add_kernel(unit, copy_text(name, (size_t)(end - name)), place);
 

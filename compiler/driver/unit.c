@@ -25,7 +25,7 @@ static bool size_thread_stacks(const struct unit *unit)
     bool all_fit = true;
     for (size_t i = 0; i < unit->kernel_count; i++) {
         struct kernel *kernel = &unit->kernels[i];
-        struct stack_need need = measure_stack(graph, text_of("gpushim__entry_%s", kernel->name));
+        struct stack_need need = measure_stack(graph, text_of("gpushim__entry__%s", kernel->name));
         kernel->stack_bytes = stack_bytes(need, 1);
         if (need.bytes <= limit)
             continue;

@@ -63,7 +63,8 @@ static void run_kernel(struct job job, const struct node *root)
     gpushim_config config = {.threads = {NX, NY, NZ},
                              .block = {8, 4, 4},
                              .stack_bytes = BASE_BYTES + LEVEL_BYTES * (size_t)root->depth};
-    check(gpushim_suggest(gpushim_kernel_of(tabulate), job.device, AXES * sizeof(double), &config));
+    check(
+        gpushim_suggest(gpushim_get_kernel(tabulate), job.device, AXES * sizeof(double), &config));
     check(gpushim_launch(tabulate, stream, &config, root, job.values));
     check(gpushim_sync(stream)); /* before the host touches managed memory again */
 }

@@ -157,7 +157,7 @@ static void run_kernel(gpushim_device *device, bool direct, const gpushim_float4
 
     /* Given no shape, this suggests the block and the grid that fill the device. */
     gpushim_kernel *kernel =
-        direct ? gpushim_kernel_of(classify_direct) : gpushim_kernel_of(classify_indirect);
+        direct ? gpushim_get_kernel(classify_direct) : gpushim_get_kernel(classify_indirect);
     gpushim_config config = {0};
     check(gpushim_suggest(kernel, device, 0, &config));
 
@@ -174,7 +174,7 @@ static void run_kernel(gpushim_device *device, bool direct, const gpushim_float4
         check(gpushim_copy(stream, result->sums, p.sums, sizeof result->sums));
     } while (move_centres(result));
     check(gpushim_copy(stream, result->nearest, p.nearest, sizeof result->nearest));
-    printf("%s took %d rounds, with %zu blocks of %zu threads.\n", gpushim_kernel_name(kernel),
+    printf("%s took %d rounds, with %zu blocks of %zu threads.\n", gpushim_get_kernel_name(kernel),
            result->rounds, config.grid[0], config.block[0]);
 
     check(gpushim_free(device, p_on_device));

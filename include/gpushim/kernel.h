@@ -100,6 +100,13 @@
 
 #ifdef __cplusplus
 template <class GpushimType> using gpushim__type = GpushimType;
+/* clang-format off */
+template <class GpushimType> struct gpushim__is_pass { enum { value = 0 }; };
+template <> struct gpushim__is_pass<const gpushim_pass> { enum { value = 1 }; };
+/* clang-format on */
+#define GPUSHIM__IS_PASS(type) gpushim__is_pass<const gpushim__type<type>>::value
+#else
+#define GPUSHIM__IS_PASS(type) __builtin_types_compatible_p(type, gpushim_pass)
 #endif
 
 #ifdef __CUDACC_RTC__ /* it has no __typeof__ */

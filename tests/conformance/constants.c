@@ -36,7 +36,7 @@ GPUSHIM_KERNEL(weigh_rows, (double *, out))
 #if GPUSHIM_HOST
 #include <string.h>
 
-#define SET(...) gpushim_set_constant(gpushim_kernel_of(read_weights), __VA_ARGS__)
+#define SET(...) gpushim_set_constant(gpushim_get_kernel(read_weights), __VA_ARGS__)
 
 static const unsigned zeros[WEIGHTS];
 
@@ -126,7 +126,7 @@ START_TEST(the_kernels_of_a_file_share_all_64_kilobytes)
         matrix[i / COLUMNS][i % COLUMNS] = i + 1;
         want[i / COLUMNS] += (i + 1.0) * weights[i % COLUMNS];
     }
-    gpushim_kernel *other = gpushim_kernel_of(read_bulk);
+    gpushim_kernel *other = gpushim_get_kernel(read_bulk);
     TRY(gpushim_set_constant(other, stream, "weights", 0, weights, sizeof weights));
     TRY(gpushim_set_constant(other, stream, "matrix", 0, matrix, sizeof matrix));
     TRY(SET(stream, "bulk", 0, bulk, sizeof bulk));
@@ -143,7 +143,7 @@ END_TEST
 
 START_TEST(each_file_has_its_own)
 {
-    gpushim_kernel *elsewhere = gpushim_kernel_of(read_namesakes);
+    gpushim_kernel *elsewhere = gpushim_get_kernel(read_namesakes);
     unsigned ours[WEIGHTS];
     double *sum = managed(sizeof *sum);
     scramble(ours, WEIGHTS, 1);
@@ -183,7 +183,7 @@ START_TEST(a_bad_name_or_range_is_refused)
     REFUSED(SET(stream, "Weights", 0, source, 4), "'Weights'");
     REFUSED(SET(stream, "weightss", 0, source, 0), "'weightss'");
     REFUSED(SET(stream, "", 0, source, 4), "''");
-    REFUSED(gpushim_set_constant(gpushim_kernel_of(stir), stream, "weights", 0, source, 4),
+    REFUSED(gpushim_set_constant(gpushim_get_kernel(stir), stream, "weights", 0, source, 4),
             "'weights'", "stir");
 
     REFUSED(SET(stream, "weights", 0, source, 257), "weights", "257", "256");

@@ -87,7 +87,7 @@ static gpushim_config filling(gpushim_kernel *kernel, gpushim_config config)
     return config;
 }
 
-#define FILLING(kernel) filling(gpushim_kernel_of(kernel), *BLOCKS(0, BLOCK))
+#define FILLING(kernel) filling(gpushim_get_kernel(kernel), *BLOCKS(0, BLOCK))
 
 static unsigned volume(const size_t extents[3])
 {
@@ -123,11 +123,11 @@ static void run_pass_around(const gpushim_config *config)
 START_TEST(a_grid_barrier_orders_all_blocks_of_a_full_device)
 {
     for (unsigned shape = 0; shape < BLOCK_SHAPES; shape++) {
-        gpushim_config config = filling(gpushim_kernel_of(pass_around), shaped(shape, 0));
+        gpushim_config config = filling(gpushim_get_kernel(pass_around), shaped(shape, 0));
         run_pass_around(&config);
     }
     in_row("a block that was left out");
-    gpushim_config config = filling(gpushim_kernel_of(pass_around), (gpushim_config){0});
+    gpushim_config config = filling(gpushim_get_kernel(pass_around), (gpushim_config){0});
     run_pass_around(&config);
 }
 END_TEST

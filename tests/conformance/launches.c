@@ -51,8 +51,10 @@ GPUSHIM_BOUNDED_KERNEL((BOUND), share_out_within_bounds, (unsigned, words), (uns
     use_shares(words, intact);
 }
 
+typedef gpushim_pass renamed_pass;
+
 /* Each pass reads what other blocks wrote in the one before. */
-GPUSHIM_KERNEL(relay, (unsigned *, rows), (gpushim_pass, pass), (gpushim_pass, other))
+GPUSHIM_KERNEL(relay, (unsigned *, rows), (gpushim_pass, pass), (const renamed_pass, other))
 {
     size_t width = gpushim_global_dim().x, x = gpushim_global_idx().x;
     rows[(pass.number + 1) % 2 * width + x] =
@@ -92,18 +94,18 @@ enum { KB = 1024, PLAIN_SHARED = 48 * KB, STATIC_BYTES = STATIC_WORDS * sizeof(u
 
 START_TEST(a_kernel_has_one_handle_however_it_is_reached)
 {
-    gpushim_kernel *here = gpushim_kernel_of(relay), *elsewhere = gpushim_kernel_of(stir);
+    gpushim_kernel *here = gpushim_get_kernel(relay), *elsewhere = gpushim_get_kernel(stir);
     ck_assert(here && elsewhere && here != elsewhere);
     ck_assert_ptr_eq(gpushim_find_kernel("relay"), here);
     ck_assert_ptr_eq(gpushim_find_kernel("stir"), elsewhere);
-    ck_assert_str_eq(gpushim_kernel_name(here), "relay");
-    ck_assert_str_eq(gpushim_kernel_name(elsewhere), "stir");
+    ck_assert_str_eq(gpushim_get_kernel_name(here), "relay");
+    ck_assert_str_eq(gpushim_get_kernel_name(elsewhere), "stir");
 
     REFUSED(made(gpushim_find_kernel("rela")), "'rela'");
     REFUSED(made(gpushim_find_kernel("relays")), "'relays'");
     REFUSED(made(gpushim_find_kernel("Relay")), "'Relay'");
     REFUSED(made(gpushim_find_kernel(NULL)), "NULL");
-    REFUSED(made(gpushim_kernel_name(NULL)), "kernel", "NULL");
+    REFUSED(made(gpushim_get_kernel_name(NULL)), "kernel", "NULL");
 }
 END_TEST
 
@@ -115,7 +117,7 @@ static const gpushim_param_info assorted[] = {
 
 START_TEST(parameters_are_described_as_in_the_source)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(add_assorted);
+    gpushim_kernel *kernel = gpushim_get_kernel(add_assorted);
     size_t room = (size_t)_i, count = 0;
     gpushim_param_info list[COUNT(assorted) + 1] = {{0}};
     TRY(gpushim_list_params(kernel, room ? list : NULL, room, &count));
@@ -132,7 +134,7 @@ END_TEST
 
 START_TEST(a_kernel_without_parameters_needs_no_arrays)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(take_nothing);
+    gpushim_kernel *kernel = gpushim_get_kernel(take_nothing);
     size_t count = 7;
     REFUSED(gpushim_list_params(NULL, NULL, 0, &count), "kernel", "NULL");
     REFUSED(gpushim_list_params(kernel, NULL, 1, &count), "NULL");
@@ -170,7 +172,7 @@ END_TEST
 
 START_TEST(a_bad_array_launch_is_refused)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(stir);
+    gpushim_kernel *kernel = gpushim_get_kernel(stir);
     unsigned *state = managed(sizeof *state), one = 1;
     const void *args[] = {&state, &one, &one, &one}, *with_hole[] = {&state, NULL, &one};
     REFUSED(gpushim_launch_array(kernel, stream, BLOCKS(1, 1), args, 2), "stir", "2", "3");
@@ -216,7 +218,7 @@ static const size_t shares[] = {0, 4, 48, 52, 1000, 10000, PLAIN_SHARED - 16};
 
 START_TEST(a_suggestion_fills_the_device_and_fits)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out);
     gpushim_config config = {.shared_bytes = 16};
     in_row("%zu bytes a thread", shares[_i]);
     TRY(gpushim_suggest(kernel, device, shares[_i], &config));
@@ -235,7 +237,7 @@ END_TEST
 
 START_TEST(the_suggested_grid_is_the_largest_cooperative_one)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out);
     gpushim_config config = {.block = {64}, .cooperative = true};
     TRY(gpushim_suggest(kernel, device, 100, &config));
     ck_assert(config.cooperative);
@@ -248,7 +250,7 @@ END_TEST
 
 START_TEST(a_suggestion_keeps_what_was_given)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out);
     gpushim_config config = {.block = {5, 3, 2}, .passes = 1, .stack_bytes = KB};
     TRY(gpushim_suggest(kernel, device, 8, &config));
     EXPECT_EACH(i, 3, config.block[i], ((size_t[]){5, 3, 2})[i]);
@@ -271,7 +273,7 @@ END_TEST
 
 START_TEST(a_suggestion_leaves_room_for_static_arrays)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out_beside_an_array);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out_beside_an_array);
     gpushim_config config = {.grid = {2}};
     TRY(gpushim_suggest(kernel, device, 48, &config));
     ck_assert_uint_le(config.shared_bytes, PLAIN_SHARED - STATIC_BYTES);
@@ -283,7 +285,7 @@ END_TEST
 
 START_TEST(launch_bounds_hold_for_launches_and_suggestions)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out_within_bounds);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out_within_bounds);
     gpushim_config config = {.grid = {2}};
     TRY(gpushim_suggest(kernel, device, 4, &config));
     ck_assert_uint_le(config.block[0], BOUND);
@@ -313,7 +315,7 @@ static const struct {
 
 START_TEST(where_nothing_fits_nothing_is_suggested)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out);
     for (unsigned row = 0; row < COUNT(hopeless); row++) {
         const gpushim_config *given = &hopeless[row].config;
         gpushim_config config = *given;
@@ -345,7 +347,7 @@ START_TEST(each_pass_follows_the_last_and_knows_its_number)
     gpushim_pass first = GPUSHIM_PASS(FIRST), other = GPUSHIM_PASS(OTHER);
     const void *args[] = {&rows, &first, &other};
     TRY(gpushim_launch(relay, stream, &config, rows, GPUSHIM_PASS(FIRST), GPUSHIM_PASS(OTHER)));
-    TRY(gpushim_launch_array(gpushim_kernel_of(relay), stream, &config, args, COUNT(args)));
+    TRY(gpushim_launch_array(gpushim_get_kernel(relay), stream, &config, args, COUNT(args)));
     TRY(gpushim_copy(stream, got, rows, sizeof got));
     ck_assert(first.number == FIRST && other.number == OTHER);
 
@@ -380,7 +382,7 @@ static size_t most_shared(void)
 START_TEST(a_launch_may_opt_in_to_all_the_shared_memory)
 {
     gpushim_kernel *kernel =
-        _i ? gpushim_kernel_of(share_out_beside_an_array) : gpushim_kernel_of(share_out);
+        _i ? gpushim_get_kernel(share_out_beside_an_array) : gpushim_get_kernel(share_out);
     size_t most = most_shared(), dynamic = most - (_i ? STATIC_BYTES : 0);
     gpushim_config config = {.grid = {4}, .block = {64}, .shared_bytes = dynamic};
     config.shared_limit = most;
@@ -397,7 +399,7 @@ END_TEST
 
 START_TEST(the_limit_is_the_launchs_own)
 {
-    gpushim_kernel *kernel = gpushim_kernel_of(share_out);
+    gpushim_kernel *kernel = gpushim_get_kernel(share_out);
     gpushim_config config = {.grid = {2}, .block = {32}};
     config.shared_bytes = config.shared_limit = 60 * KB;
     expect_to_run(kernel, &config, 60 * KB / 32);

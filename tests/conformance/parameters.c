@@ -119,6 +119,22 @@ NAMED(new, 5)
 NAMED(threadIdx, 6)
 NAMED(max_, 7)
 
+/* Names that could clash with the library's, were they only given a prefix; and an array's type. */
+typedef unsigned four[4];
+
+GPUSHIM_KERNEL(name, (const four, in), (four, out))
+{
+    gpushim_atomic_add(&out[0], (gpushim_uint2){in[0], in[3]}.y);
+}
+
+GPUSHIM_KERNEL(id)
+{
+}
+
+GPUSHIM_KERNEL(create)
+{
+}
+
 #if GPUSHIM_HOST
 
 START_TEST(a_kernel_may_take_no_parameters)
@@ -231,6 +247,14 @@ START_TEST(a_kernel_may_have_any_c_name)
 }
 END_TEST
 
+START_TEST(a_parameter_of_array_type_is_a_pointer)
+{
+    unsigned *out = managed(sizeof(four));
+    RUN(name, BLOCKS(1, 2), upload((four){11, 22, 33, 44}, sizeof(four)), out);
+    ck_assert_uint_eq(out[0], 88);
+}
+END_TEST
+
 void add_parameter_tests(TCase *tcase)
 {
     tcase_add_test(tcase, a_kernel_may_take_no_parameters);
@@ -243,5 +267,6 @@ void add_parameter_tests(TCase *tcase)
     tcase_add_test(tcase, arguments_are_converted_as_in_a_call);
     tcase_add_test(tcase, each_argument_is_evaluated_once);
     tcase_add_test(tcase, a_kernel_may_have_any_c_name);
+    tcase_add_test(tcase, a_parameter_of_array_type_is_a_pointer);
 }
 #endif

@@ -274,7 +274,7 @@ END_TEST
 START_TEST(a_block_that_the_library_picks_is_within_the_launch_bounds)
 {
     gpushim_config left_out = {.grid = {1}}, suggested = left_out;
-    TRY(gpushim_suggest(gpushim_kernel_of(bounded), device, 0, &suggested));
+    TRY(gpushim_suggest(gpushim_get_kernel(bounded), device, 0, &suggested));
     unsigned *count = managed(sizeof *count);
     RUN(bounded, _i ? &suggested : &left_out, count);
     ck_assert_uint_ge(*count, 32);

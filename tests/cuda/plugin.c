@@ -9,7 +9,7 @@ GPUSHIM_KERNEL(store, (int *, out), (int, value))
 static _Alignas(16) const char image[] =
     ".version 8.0 .target sm_75 .entry gpushim_kernel_store(.param .u64 a, .param .u32 b) { ret; }";
 
-const struct gpushim__code gpushim__code_store = {.stack_bytes = 4096, .image = image};
+const struct gpushim__code gpushim__code__store = {.stack_bytes = 4096, .image = image};
 
 static gpushim_status queue_store(gpushim_stream *stream, int *out, int value)
 {

@@ -27,7 +27,7 @@ static _Alignas(16) const char image[] =
     "{ ret; }\n";
 
 #define CODE(name, stack)                                                                          \
-    const struct gpushim__code gpushim__code_##name = {.stack_bytes = (stack), .image = image}
+    const struct gpushim__code gpushim__code__##name = {.stack_bytes = (stack), .image = image}
 
 CODE(nothing, 4096);
 CODE(add, 4096);

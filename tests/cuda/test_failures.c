@@ -209,7 +209,7 @@ static gpushim_status take_step(struct tour *tour, int step)
     case 9:
         return made(tour->event = gpushim_event_create(device));
     case 10:
-        return gpushim_set_constant(gpushim_kernel_of(weigh), tour->own, "weights", 0, &step,
+        return gpushim_set_constant(gpushim_get_kernel(weigh), tour->own, "weights", 0, &step,
                                     sizeof step);
     case 11:
         return gpushim_launch(nothing, tour->own, &large);

@@ -17,7 +17,7 @@ START_TEST(a_suggested_grid_fills_the_card)
     gpushim_config config = {.block = {shapes[_i].block},
                              .shared_bytes = shapes[_i].shared_bytes,
                              .shared_limit = shapes[_i].shared_limit};
-    OK(gpushim_suggest(gpushim_kernel_of(tiled), device, 0, &config));
+    OK(gpushim_suggest(gpushim_get_kernel(tiled), device, 0, &config));
     ck_assert_uint_eq(config.grid[0], shapes[_i].blocks_each * MULTIPROCESSORS);
 }
 END_TEST
@@ -26,11 +26,11 @@ START_TEST(a_suggested_block_is_one_that_the_kernel_can_have)
 {
     standin.most_threads = 96;
     gpushim_config config = {0};
-    OK(gpushim_suggest(gpushim_kernel_of(tiled), device, 0, &config));
+    OK(gpushim_suggest(gpushim_get_kernel(tiled), device, 0, &config));
     ck_assert_uint_eq(config.block[0], 96);
 
     config = (gpushim_config){0};
-    OK(gpushim_suggest(gpushim_kernel_of(tiled), device, KB, &config));
+    OK(gpushim_suggest(gpushim_get_kernel(tiled), device, KB, &config));
     ck_assert_uint_le(config.shared_bytes + TILE_BYTES, 48 * KB);
 }
 END_TEST

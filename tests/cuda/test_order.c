@@ -112,7 +112,7 @@ END_TEST
 
 static gpushim_status set_weight(const char *name, size_t offset, const int *value)
 {
-    return gpushim_set_constant(gpushim_kernel_of(nothing), stream, name, offset, value,
+    return gpushim_set_constant(gpushim_get_kernel(nothing), stream, name, offset, value,
                                 sizeof *value);
 }
 
@@ -139,7 +139,7 @@ START_TEST(a_constant_must_exist_and_have_room)
     REFUSED(set_weight("heights", 0, &(int){0}), GPUSHIM_ERR_INVALID, "'heights'");
     REFUSED(set_weight("gpushim_constant_weights", 0, &(int){0}), GPUSHIM_ERR_INVALID, "_weights'");
     REFUSED(set_weight("weights", 13, &(int){0}), GPUSHIM_ERR_INVALID, "'weights'", "13", "16");
-    OK(gpushim_set_constant(gpushim_kernel_of(weigh), stream, "weights", 16, "", 0));
+    OK(gpushim_set_constant(gpushim_get_kernel(weigh), stream, "weights", 16, "", 0));
 }
 END_TEST
 

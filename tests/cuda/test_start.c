@@ -235,7 +235,7 @@ static bool use_every_feature(void)
            !gpushim_event_sync(event) && !gpushim_event_query(event, &done) &&
            !gpushim_event_elapsed(event, event, &milliseconds) &&
            !gpushim_stream_query(stream, &done) &&
-           !gpushim_set_constant(gpushim_kernel_of(weigh), stream, "weights", 0, rows, 4) &&
+           !gpushim_set_constant(gpushim_get_kernel(weigh), stream, "weights", 0, rows, 4) &&
            !gpushim_stream_callback(stream, ignore, NULL) &&
            !gpushim_copy_2d(stream, rows, 2, "text", 2, 1, 2) &&
            !gpushim_launch(nothing, stream, &config);

@@ -6,9 +6,9 @@
 cat >plain.c <<'END'
 #include <gpushim/kernel.h>
 const struct gpushim__code *tag;
-const char quote = '"', *text = "\" gpushim__code_in_a_string"; /* gpushim__code_in_a_comment */
-int not_gpushim__code_either;
-#define UNUSED gpushim__code_in_a_macro
+const char quote = '"', *text = "\" gpushim__code__in_a_string"; /* gpushim__code__in_a_comment */
+int not_gpushim__code__either;
+#define UNUSED gpushim__code__in_a_macro
 #if 0
 GPUSHIM_KERNEL(disabled) {}
 #endif
@@ -43,7 +43,7 @@ with_host_compiler() {
     silently quick main.c -L . -l fill -o app
     same "$(./app)" 2
     refused quick libfill.a main.c -o app
-    has log gpushim__launch_fill
+    has log gpushim__launch__fill
 
     # -x applies to what follows it, up to the next one; a source may be standard input.
     cp fill.c fill.txt
@@ -92,9 +92,9 @@ has symbols symbol_4000
 
 # What yields no object goes to cc, with our headers in reach.
 gpushim-cc -E fill.c >preprocessed
-has preprocessed gpushim__launch_fill
+has preprocessed gpushim__launch__fill
 silently gpushim-cc -S fill.c
-has fill.s gpushim__launch_fill
+has fill.s gpushim__launch__fill
 silently gpushim-cc -fsyntax-only fill.c main.c
 echo '#include <gpushim.h>' >all.h
 silently gpushim-cc all.h -o all.h.gch
@@ -119,4 +119,4 @@ if have gcc; then
     same "$(echo covered-*)" 'covered-fill.gcda covered-fill.gcno'
 fi
 silently quick -c -fstack-usage fill.c -o usage.o
-has usage.su gpushim__entry_fill
+has usage.su gpushim__entry__fill

@@ -48,15 +48,15 @@ START_TEST(a_config_may_be_shorter_or_longer)
     } config = {{.grid = {2}, .block = {5}}, 0};
     open_device();
     unsigned *counts = managed(3 * sizeof *counts);
-    TRY(gpushim__launch_count_threads(sizeof config, stream, &config.known, &counts[0]));
+    TRY(gpushim__launch__count_threads(sizeof config, stream, &config.known, &counts[0]));
 
     config.unknown = 1;
-    REFUSED(gpushim__launch_count_threads(sizeof config, stream, &config.known, &counts[1]),
+    REFUSED(gpushim__launch__count_threads(sizeof config, stream, &config.known, &counts[1]),
             "gpushim_config", "version");
 
     config.known.shared_bytes = SIZE_MAX;
-    TRY(gpushim__launch_count_threads(offsetof(gpushim_config, block), stream, &config.known,
-                                      &counts[2]));
+    TRY(gpushim__launch__count_threads(offsetof(gpushim_config, block), stream, &config.known,
+                                       &counts[2]));
     TRY(gpushim_sync(stream));
     EXPECT_EACH(i, 3, counts[i], ((unsigned[]){10, 0, 512})[i]);
     close_device();
@@ -70,14 +70,15 @@ START_TEST(every_call_that_takes_a_config_knows_its_size)
         size_t unknown;
     } config = {{.block = {5}, .shared_limit = SIZE_MAX, .stack_bytes = SIZE_MAX, .passes = 9}, 0};
     const size_t older = offsetof(gpushim_config, shared_limit), origin[3] = {0};
-    gpushim_kernel *kernel = gpushim_kernel_of(count_threads);
+    gpushim_kernel *kernel = gpushim_get_kernel(count_threads);
     open_device();
     unsigned *count = managed(sizeof *count);
     const void *args[] = {&count};
 
     TRY(gpushim_suggest_sized(kernel, device, 0, &config.known, older));
     ck_assert(config.known.shared_limit == SIZE_MAX && config.known.passes == 9);
-    TRY(gpushim_call_as_sized(device, &config.known, origin, origin, count_call, count, older));
+    TRY(gpushim_call_as_sized(device, &config.known, origin, origin, count_call, count, NULL,
+                              older));
     TRY(gpushim_launch_array_sized(kernel, stream, &config.known, args, 1, older));
     TRY(gpushim_sync(stream));
     ck_assert_uint_eq(*count, 1 + 5 * config.known.grid[0]);
@@ -89,7 +90,7 @@ START_TEST(every_call_that_takes_a_config_knows_its_size)
     REFUSED(gpushim_suggest_sized(kernel, device, 0, &config.known, sizeof config), "version");
     REFUSED(gpushim_launch_array_sized(kernel, stream, &config.known, args, 1, sizeof config),
             "version");
-    REFUSED(gpushim_call_as_sized(device, &config.known, origin, origin, count_call, count,
+    REFUSED(gpushim_call_as_sized(device, &config.known, origin, origin, count_call, count, NULL,
                                   sizeof config),
             "version");
     close_device();
@@ -141,7 +142,7 @@ START_TEST(descriptions_of_parameters_come_in_the_callers_size)
     const size_t known = offsetof(gpushim_param_info, align);
     size_t size = _i ? sizeof(gpushim_param_info) + 16 : known, count;
     gpushim_param_info whole[ITEMS], room[2 * ITEMS];
-    gpushim_kernel *kernel = gpushim_kernel_of(store_byte);
+    gpushim_kernel *kernel = gpushim_get_kernel(store_byte);
     TRY(gpushim_list_params(kernel, whole, ITEMS, &count));
     memset(room, UNTOUCHED, sizeof room);
     TRY(gpushim_list_params_sized(kernel, room, ITEMS, &count, size));
@@ -151,7 +152,7 @@ END_TEST
 
 START_TEST(a_kernel_of_a_newer_abi_is_refused)
 {
-    struct gpushim__kernel kernel = gpushim__kernel_from_the_future;
+    struct gpushim__kernel kernel = gpushim__kernel__from_the_future;
     kernel.abi = GPUSHIM__ABI + 1;
     kernel.record = NULL;
     char theirs[32], ours[32];

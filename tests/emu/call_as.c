@@ -199,12 +199,35 @@ START_TEST(a_place_outside_the_launch_is_refused)
 }
 END_TEST
 
+GPUSHIM_CONSTANT(int, setting, [2]);
+
+GPUSHIM_KERNEL(of_this_file)
+{
+}
+
+static void read_setting(void *user)
+{
+    *(int *)user = gpushim_constant(setting)[1];
+}
+
+START_TEST(it_sees_the_devices_constants)
+{
+    int value = 42, got = 0;
+    TRY(gpushim_set_constant(gpushim_get_kernel(of_this_file), stream, "setting", sizeof value,
+                             &value, sizeof value));
+    TRY(gpushim_sync(stream));
+    TRY(gpushim_call_as(device, &config, block, thread, read_setting, &got));
+    ck_assert_int_eq(got, value);
+}
+END_TEST
+
 void add_call_as_tests(TCase *tcase)
 {
     tcase_add_checked_fixture(tcase, open_device, close_device);
     tcase_add_test(tcase, the_function_is_the_chosen_thread);
     tcase_add_test(tcase, the_shape_is_worked_out_as_for_a_launch);
     tcase_add_test(tcase, it_has_both_kinds_of_shared_memory);
+    tcase_add_test(tcase, it_sees_the_devices_constants);
     tcase_add_test(tcase, it_is_alone_at_barriers_and_in_its_warp);
     tcase_add_test(tcase, calls_and_launches_may_take_turns_while_a_stream_is_held);
     tcase_add_loop_test(tcase, a_fault_ends_the_call_and_poisons_the_device, 0, COUNT(causes));

@@ -126,7 +126,7 @@ START_TEST(a_plugin_may_be_unloaded_with_its_kernels_in_flight)
         REFUSED(made(gpushim_find_kernel("count_threads")), "'count_threads'");
         ck_assert_int_eq(dlclose(plugin), 0);
         ck_assert_ptr_null(dlopen(path, RTLD_NOW | RTLD_NOLOAD));
-        ck_assert_ptr_eq(gpushim_find_kernel("count_threads"), gpushim_kernel_of(count_threads));
+        ck_assert_ptr_eq(gpushim_find_kernel("count_threads"), gpushim_get_kernel(count_threads));
 
         TRY(gpushim_sync(stream));
         ck_assert_uint_eq(counts[0], 4 * 5 * 32 * 1000);

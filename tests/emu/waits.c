@@ -45,6 +45,25 @@ START_TEST(waiting_streams_and_callbacks_hold_no_worker)
 }
 END_TEST
 
+GPUSHIM_KERNEL(spin_until_counted, (unsigned *, started), (unsigned *, count))
+{
+    gpushim_atomic_add(started, 1u);
+    while (gpushim_atomic_load(count) == 0)
+        gpushim_yield();
+}
+
+START_TEST(no_stream_waits_for_a_kernel_that_has_every_worker)
+{
+    unsigned *started = managed(sizeof *started), *count = managed(sizeof *count);
+    TRY(gpushim_launch(spin_until_counted, stream, BLOCKS(1, 1), started, count));
+    watch(started, 1);
+    REFUSED(gpushim_free(device, started + 1), "not its start"); /* nor does a refusal */
+    TRY(gpushim_launch(count_threads, new_stream(), BLOCKS(1, 1), count));
+    TRY(gpushim_sync(stream));
+    ck_assert_uint_eq(*count, 1);
+}
+END_TEST
+
 /* Each stream waits for the one before it, so whatever passes the turn on must not recurse. */
 START_TEST(a_long_chain_of_waits_unwinds)
 {
@@ -90,6 +109,7 @@ void add_wait_tests(TCase *tcase)
 {
     tcase_add_checked_fixture(tcase, open_with_one_worker, close_device);
     tcase_add_loop_test(tcase, waiting_streams_and_callbacks_hold_no_worker, 0, 2);
+    tcase_add_test(tcase, no_stream_waits_for_a_kernel_that_has_every_worker);
     tcase_add_test(tcase, a_long_chain_of_waits_unwinds);
     tcase_add_test(tcase, a_callback_that_calls_the_library_is_refused_and_does_not_hang);
 }

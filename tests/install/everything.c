@@ -150,7 +150,7 @@ int main(void)
     if (gpushim_launch(nothing, stream, &config) ||
         gpushim_launch(everything, stream, &config, weights, reals, &reals[1], counts) ||
         gpushim_launch(checks, stream, &one_block, GPUSHIM_PASS(1), vector, reals) ||
-        gpushim_sync(stream) || !gpushim_kernel_of(checks)) {
+        gpushim_sync(stream) || !gpushim_get_kernel(checks)) {
         printf("%s: %s\n", gpushim_status_name(gpushim_last_status()), gpushim_error_message());
         return 1;
     }

@@ -22,7 +22,7 @@ GPUSHIM_KERNEL(twin, (int *, out), (short, value))
 static void expect_it_runs_as_twin(gpushim_kernel *kernel)
 {
     ((struct gpushim__kernel *)kernel)->entry =
-        ((struct gpushim__kernel *)gpushim_kernel_of(twin))->entry;
+        ((struct gpushim__kernel *)gpushim_get_kernel(twin))->entry;
     int *out = managed(sizeof *out);
     TRY(gpushim_launch_array(kernel, stream, BLOCKS(1, 1), (const void *[]){&out, &(short){-7}},
                              2));
@@ -96,7 +96,7 @@ START_TEST(ptx_runs_however_it_was_saved)
     gpushim_module *module = load_text(texts[_i]);
     gpushim_kernel *kernel = kernel_in(module, "store");
     ck_assert_ptr_eq(kernel_in(module, "gpushim_kernel_store"), kernel);
-    ck_assert_str_eq(gpushim_kernel_name(kernel), "store");
+    ck_assert_str_eq(gpushim_get_kernel_name(kernel), "store");
     expect_it_runs_as_twin(kernel);
     ck_assert_uint_eq(standin.loads, 1);
 
@@ -229,6 +229,8 @@ static const gpushim_source store = {
             "    *alias = value + gpushim_constant(bias)[0];\n"
             "}\n"
             "GPUSHIM_BOUNDED_KERNEL((64), other, (struct three, at), (uint8_t, flag)) {}\n"
+            "typedef gpushim_pass step;\n"
+            "GPUSHIM_KERNEL(steps, (int, n), (step, at), (unsigned, m)) {}\n"
             "GPUSHIM_KERNEL(none) {}\n",
     .defines = (const char *const[]){"T=short", NULL}};
 
@@ -248,6 +250,9 @@ START_TEST(source_compiles_and_is_cached_for_its_card)
         expect_params(kernel_in(module, "store"), "int * out 8/8;short value 2/2;");
         expect_params(kernel_in(module, "other"), "struct three at 12/4;uint8_t flag 1/1;");
         expect_params(kernel_in(module, "none"), "");
+        const struct gpushim__param *params =
+            ((struct gpushim__kernel *)kernel_in(module, "steps"))->params;
+        ck_assert(!params[0].is_pass && params[1].is_pass && !params[2].is_pass);
         ck_assert_str_eq(gpushim_compile_log(), "");
         expect_it_runs_as_twin(kernel_in(module, "store"));
         ck_assert_int_eq(hits, round);

@@ -88,6 +88,7 @@ struct gpushim__code {
 struct gpushim__param {
     uint32_t size, align;
     const char *type, *name; /* as spelled in the source */
+    uint32_t is_pass;        /* it is a gpushim_pass */
 };
 
 /* A GPUSHIM_CONSTANT. Its CUDA variable is its name, after "gpushim_constant_". */
@@ -127,7 +128,8 @@ GPUSHIM__API gpushim_status gpushim__enqueue(struct gpushim__kernel *kernel, gpu
 
 /* ---- Calls from a running kernel ------------------------------------------------------------- */
 
-/* One per GPUSHIM_SHARED in the source. Its address tells the arrays apart. */
+/* One per GPUSHIM_SHARED in the source. Its address tells the arrays apart, so it is never const: a
+ * compiler may merge constants that are equal. */
 struct gpushim__shared_array {
     size_t size, align;
     const char *site;

@@ -27,28 +27,40 @@
 
 /* ---- Kernels --------------------------------------------------------------------------------- */
 
+/* A name that is made from a user's has two underscores before that, as none of the library's has.
+ */
 #define GPUSHIM__LAUNCHER(...)                                                                     \
-    gpushim_status GPUSHIM__NAME(gpushim__launch_, __VA_ARGS__)(                                   \
+    gpushim_status GPUSHIM__NAME(gpushim__launch__, __VA_ARGS__)(                                  \
         size_t gpushim__config_size, gpushim_stream *gpushim__stream,                              \
         const gpushim_config *gpushim__config GPUSHIM__COMMA(__VA_ARGS__)                          \
             GPUSHIM__EACH(GPUSHIM__PARAM, , __VA_ARGS__))
 
 #define GPUSHIM__ARG_ADDRESS(n, type, name) (const void *)(uintptr_t)&name
-#define GPUSHIM__ARG_VALUE(n, type, name) *(__typeof__(type) *)gpushim__end[-n]
-#define GPUSHIM__ARG_LAYOUT(n, type, name) {sizeof(type), __alignof__(type), #type, #name}
+#define GPUSHIM__ARG_VALUE(n, type, name) *(GPUSHIM__PASSED(type) *)gpushim__end[-n]
+#define GPUSHIM__ARG_LAYOUT(n, type, name)                                                         \
+    {sizeof(GPUSHIM__PASSED(type)), __alignof__(GPUSHIM__PASSED(type)), #type, #name,              \
+     GPUSHIM__IS_PASS(type)}
+
+/* A parameter that is declared as an array is a pointer. */
+#ifdef __cplusplus
+template <class GpushimType> GpushimType gpushim__by_value(GpushimType);
+#define GPUSHIM__PASSED(type) decltype(gpushim__by_value(*(gpushim__type<type> *)0))
+#else
+#define GPUSHIM__PASSED(type) __typeof__((void)0, *(__typeof__(type) *)0)
+#endif
 
 /* gpushim-cc finds a file's kernels by these names in its preprocessed text, and defines them. */
 #ifdef GPUSHIM__CC
 #define GPUSHIM__DECLARE_CODE(name)                                                                \
-    GPUSHIM__EXTERN const struct gpushim__code gpushim__code_##name                                \
+    GPUSHIM__EXTERN const struct gpushim__code gpushim__code__##name                               \
         __attribute__((visibility("hidden")));
-#define GPUSHIM__CODE(name) &gpushim__code_##name
+#define GPUSHIM__CODE(name) &gpushim__code__##name
 #else
 #define GPUSHIM__DECLARE_CODE(name)
 #define GPUSHIM__CODE(name) NULL
 #endif
 
-#define GPUSHIM__HANDLE(...) gpushim_kernel *GPUSHIM__NAME(gpushim__handle_, __VA_ARGS__)(void)
+#define GPUSHIM__HANDLE(...) gpushim_kernel *GPUSHIM__NAME(gpushim__handle__, __VA_ARGS__)(void)
 
 #define GPUSHIM_KERNEL_DECLARE(...)                                                                \
     GPUSHIM__EXTERN GPUSHIM__HANDLE(__VA_ARGS__);                                                  \
@@ -61,13 +73,15 @@
 #define GPUSHIM__KERNEL(most_threads, name, ...) GPUSHIM__KERNEL_(most_threads, name, __VA_ARGS__)
 
 static struct gpushim__file gpushim__this_file __attribute__((unused));
+#undef GPUSHIM__THIS_FILE
+#define GPUSHIM__THIS_FILE &gpushim__this_file
 
 /* The launcher is protected: other modules can call it, but none can stand in for it, so two
  * libraries that each have a kernel of one name each launch their own. */
 /* clang-format off */
 #define GPUSHIM__KERNEL_(most_threads, name, ...)                                                  \
     static GPUSHIM__BODY(__VA_ARGS__);                                                             \
-    static void gpushim__entry_##name(void *const *gpushim__args,                                  \
+    static void gpushim__entry__##name(void *const *gpushim__args,                                  \
                                       const struct gpushim__thread *gpushim__first)                \
     {                                                                                              \
         void *const *gpushim__end = gpushim__args + GPUSHIM__COUNT(__VA_ARGS__);                   \
@@ -75,32 +89,32 @@ static struct gpushim__file gpushim__this_file __attribute__((unused));
         (void)gpushim__first;                                                                      \
         gpushim_kernel_##name(GPUSHIM__EACH(GPUSHIM__ARG_VALUE, , __VA_ARGS__));                   \
     }                                                                                              \
-    static const struct gpushim__param gpushim__params_##name[] = {                                \
+    static const struct gpushim__param gpushim__params__##name[] = {                                \
         GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__) \
-        {0, 0, 0, 0}};                                                                             \
+        {0, 0, 0, 0, 0}};                                                                          \
     GPUSHIM__DECLARE_CODE(name)                                                                    \
-    static struct gpushim__kernel gpushim__kernel_##name = {                                       \
-        GPUSHIM__ABI, GPUSHIM__COUNT(__VA_ARGS__), #name, gpushim__params_##name,                  \
-        gpushim__entry_##name, GPUSHIM__CODE(name), NULL, &gpushim__this_file, NULL,               \
+    static struct gpushim__kernel gpushim__kernel__##name = {                                       \
+        GPUSHIM__ABI, GPUSHIM__COUNT(__VA_ARGS__), #name, gpushim__params__##name,                  \
+        gpushim__entry__##name, GPUSHIM__CODE(name), NULL, &gpushim__this_file, NULL,               \
         most_threads};                                                                             \
     GPUSHIM__EXTERN __attribute__((visibility("protected"))) GPUSHIM__HANDLE(__VA_ARGS__);         \
     GPUSHIM__HANDLE(__VA_ARGS__)                                                                   \
     {                                                                                              \
-        return (gpushim_kernel *)&gpushim__kernel_##name;                                          \
+        return (gpushim_kernel *)&gpushim__kernel__##name;                                          \
     }                                                                                              \
-    __attribute__((constructor(101))) static void gpushim__load_##name(void)                       \
+    __attribute__((constructor(101))) static void gpushim__load__##name(void)                       \
     {                                                                                              \
-        gpushim__register(&gpushim__kernel_##name);                                                \
+        gpushim__register(&gpushim__kernel__##name);                                                \
     }                                                                                              \
-    __attribute__((destructor(101))) static void gpushim__unload_##name(void)                      \
+    __attribute__((destructor(101))) static void gpushim__unload__##name(void)                      \
     {                                                                                              \
-        gpushim__unregister(&gpushim__kernel_##name);                                              \
+        gpushim__unregister(&gpushim__kernel__##name);                                              \
     }                                                                                              \
     GPUSHIM__EXTERN __attribute__((visibility("protected"))) GPUSHIM__LAUNCHER(__VA_ARGS__);       \
     GPUSHIM__LAUNCHER(__VA_ARGS__)                                                                 \
     {                                                                                              \
         const void *gpushim__args[] = {GPUSHIM__EACH(GPUSHIM__ARG_ADDRESS, NULL, __VA_ARGS__)};    \
-        return gpushim__enqueue(&gpushim__kernel_##name, gpushim__stream, gpushim__config,         \
+        return gpushim__enqueue(&gpushim__kernel__##name, gpushim__stream, gpushim__config,         \
                                 gpushim__config_size, gpushim__args);                              \
     }                                                                                              \
     static GPUSHIM__BODY(__VA_ARGS__)
@@ -161,11 +175,11 @@ GPUSHIM_FN void *gpushim_dynamic_shared(void)
 }
 
 #define GPUSHIM_SHARED(type, name, dims)                                                           \
-    typedef __typeof__(type) gpushim__type_##name dims;                                            \
-    static const struct gpushim__shared_array gpushim__array_##name = {                            \
-        sizeof(gpushim__type_##name), __alignof__(gpushim__type_##name), GPUSHIM__SITE};           \
-    __typeof__(&(*(gpushim__type_##name *)0)[0]) const name =                                      \
-        (__typeof__(&(*(gpushim__type_##name *)0)[0]))gpushim__shared(&gpushim__array_##name)
+    typedef __typeof__(type) gpushim__type__##name dims;                                           \
+    static struct gpushim__shared_array gpushim__array__##name = {                                 \
+        sizeof(gpushim__type__##name), __alignof__(gpushim__type__##name), GPUSHIM__SITE};         \
+    __typeof__(&(*(gpushim__type__##name *)0)[0]) const name =                                     \
+        (__typeof__(&(*(gpushim__type__##name *)0)[0]))gpushim__shared(&gpushim__array__##name)
 
 #define GPUSHIM_TABLE(type, name, dims)                                                            \
     __attribute__((unused)) static __typeof__(type) const name dims
@@ -180,19 +194,19 @@ GPUSHIM_FN void gpushim__place_constant(struct gpushim__constant *constant, size
 
 /* clang-format off */
 #define GPUSHIM_CONSTANT(type, name, dims)                                                         \
-    static struct gpushim__constant gpushim__constant_##name = {                                   \
+    static struct gpushim__constant gpushim__constant__##name = {                                   \
         #name, sizeof(__typeof__(type) dims), 0, NULL};                                            \
-    __attribute__((constructor(101))) static void gpushim__place_##name(void)                      \
+    __attribute__((constructor(101))) static void gpushim__place__##name(void)                      \
     {                                                                                              \
-        gpushim__place_constant(&gpushim__constant_##name, __alignof__(type));                     \
+        gpushim__place_constant(&gpushim__constant__##name, __alignof__(type));                     \
     }                                                                                              \
-    typedef __typeof__(type) gpushim__constant_type_##name dims;                                   \
-    typedef __typeof__((*(gpushim__constant_type_##name *)0)[0]) const gpushim__element_##name
+    typedef __typeof__(type) gpushim__constant_type__##name dims;                                   \
+    typedef __typeof__((*(gpushim__constant_type__##name *)0)[0]) const gpushim__element__##name
 /* clang-format on */
 
 #define gpushim_constant(name)                                                                     \
-    ((gpushim__element_##name *)((uintptr_t)gpushim__self->block->constants +                      \
-                                 gpushim__constant_##name.offset))
+    ((gpushim__element__##name *)((uintptr_t)gpushim__self->block->constants +                     \
+                                  gpushim__constant__##name.offset))
 
 #define gpushim_ldg(...) ((void)0, *(__VA_ARGS__))
 

@@ -54,10 +54,10 @@ GPUSHIM__OPS(unsigned long long, ull, 64, GPUSHIM__UNSIGNED)
 GPUSHIM__OPS(float, f, 32, GPUSHIM__REAL)
 GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
 
-#define GPUSHIM__ON_NUMBER(op, p, v) GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(op, p, 0, v)
+#define GPUSHIM__ON_NUMBER(op, p, ...) GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(op, p, 0, __VA_ARGS__)
 /* Only an integer has a complement. */
-#define GPUSHIM__ON_INTEGER(op, p, v)                                                              \
-    ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, v))
+#define GPUSHIM__ON_INTEGER(op, p, ...)                                                            \
+    ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, __VA_ARGS__))
 #define GPUSHIM__SHUFFLE(op, mask, v, operand, width, ...)                                         \
     GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, v, (uint32_t)(operand),               \
                                                    (uint32_t)(width), GPUSHIM__SITE)
@@ -76,21 +76,21 @@ GPUSHIM_FN unsigned gpushim__vote(enum gpushim__warp_op op, uint32_t mask, int p
     return (unsigned)gpushim__warp(op, mask, predicate != 0, 0, 32, site);
 }
 
-#define gpushim_atomic_add(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__ADD, p, v)
-#define gpushim_atomic_sub(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__SUB, p, v)
-#define gpushim_atomic_exch(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__EXCH, p, v)
-#define gpushim_atomic_min(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__MIN, p, v)
-#define gpushim_atomic_max(p, v) GPUSHIM__ON_NUMBER(GPUSHIM__MAX, p, v)
-#define gpushim_atomic_and(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__AND, p, v)
-#define gpushim_atomic_or(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__OR, p, v)
-#define gpushim_atomic_xor(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__XOR, p, v)
-#define gpushim_atomic_inc(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__INC, p, v)
-#define gpushim_atomic_dec(p, v) GPUSHIM__ON_INTEGER(GPUSHIM__DEC, p, v)
-#define gpushim_atomic_cas(p, expected, v)                                                         \
-    GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(GPUSHIM__CAS, p, expected, v)
+#define gpushim_atomic_add(p, ...) GPUSHIM__ON_NUMBER(GPUSHIM__ADD, p, __VA_ARGS__)
+#define gpushim_atomic_sub(p, ...) GPUSHIM__ON_NUMBER(GPUSHIM__SUB, p, __VA_ARGS__)
+#define gpushim_atomic_exch(p, ...) GPUSHIM__ON_NUMBER(GPUSHIM__EXCH, p, __VA_ARGS__)
+#define gpushim_atomic_min(p, ...) GPUSHIM__ON_NUMBER(GPUSHIM__MIN, p, __VA_ARGS__)
+#define gpushim_atomic_max(p, ...) GPUSHIM__ON_NUMBER(GPUSHIM__MAX, p, __VA_ARGS__)
+#define gpushim_atomic_and(p, ...) GPUSHIM__ON_INTEGER(GPUSHIM__AND, p, __VA_ARGS__)
+#define gpushim_atomic_or(p, ...) GPUSHIM__ON_INTEGER(GPUSHIM__OR, p, __VA_ARGS__)
+#define gpushim_atomic_xor(p, ...) GPUSHIM__ON_INTEGER(GPUSHIM__XOR, p, __VA_ARGS__)
+#define gpushim_atomic_inc(p, ...) GPUSHIM__ON_INTEGER(GPUSHIM__INC, p, __VA_ARGS__)
+#define gpushim_atomic_dec(p, ...) GPUSHIM__ON_INTEGER(GPUSHIM__DEC, p, __VA_ARGS__)
+#define gpushim_atomic_cas(p, ...)                                                                 \
+    GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(GPUSHIM__CAS, p, __VA_ARGS__)
 
 #define gpushim_atomic_load(p) GPUSHIM__FOR_NUMBER(gpushim__read, ((void)0, *(p)))(p)
-#define gpushim_atomic_store(p, v) ((void)gpushim_atomic_exch(p, v))
+#define gpushim_atomic_store(p, ...) ((void)gpushim_atomic_exch(p, __VA_ARGS__))
 
 /* A block has one worker, so there is nothing to gain from a narrower scope. */
 #define gpushim_atomic_add_block gpushim_atomic_add

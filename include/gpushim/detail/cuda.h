@@ -10,16 +10,20 @@
 #define GPUSHIM__MEMCPY memcpy
 #define GPUSHIM_UNROLL(count) GPUSHIM__PRAGMA(unroll count)
 
-/* Code from NVRTC has no descriptor, so it carries each parameter's type and name as text. */
+/* Code from NVRTC has no descriptor, so it carries each parameter's type and name as text, and
+ * whether it is a gpushim_pass. */
 /* clang-format off */
 #ifdef __CUDACC_RTC__
 #define GPUSHIM__SPELL(n, type, name) #type "\0" #name "\0"
+#define GPUSHIM__MARK_PASS(n, type, name) GPUSHIM__IS_PASS(type)
 #define GPUSHIM__JOIN(...) GPUSHIM__JOIN_(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , )
 #define GPUSHIM__JOIN_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, \
     aa, bb, cc, dd, ee, ff, ...) a b c d e f g h i j k l m n o p q r s t u v w x y z aa bb cc dd ee ff
 #define GPUSHIM__DESCRIBE(...)                                                                     \
     extern "C" __device__ const char GPUSHIM__NAME(gpushim_params_, __VA_ARGS__)[] =               \
-        GPUSHIM__JOIN(GPUSHIM__EACH(GPUSHIM__SPELL, "", __VA_ARGS__));
+        GPUSHIM__JOIN(GPUSHIM__EACH(GPUSHIM__SPELL, "", __VA_ARGS__));                             \
+    extern "C" __device__ const char GPUSHIM__NAME(gpushim_passes_, __VA_ARGS__)[] = {             \
+        GPUSHIM__EACH(GPUSHIM__MARK_PASS, 0, __VA_ARGS__)};
 #else
 #define GPUSHIM__DESCRIBE(...)
 #endif
@@ -79,8 +83,8 @@ GPUSHIM__INLINE void *gpushim_dynamic_shared()
 }
 
 #define GPUSHIM_SHARED(type, name, dims)                                                           \
-    __shared__ GPUSHIM__PARAM(, type, gpushim__array_##name) dims;                                 \
-    auto *const name = gpushim__array_##name
+    __shared__ GPUSHIM__PARAM(, type, gpushim__array__##name) dims;                                \
+    auto *const name = gpushim__array__##name
 
 #define GPUSHIM_TABLE(type, name, dims) static __device__ const gpushim__type<type> name dims
 #define GPUSHIM_CONSTANT(type, name, dims)                                                         \

@@ -2,6 +2,16 @@
 #ifndef GPUSHIM_DETAIL_MACROS_H
 #define GPUSHIM_DETAIL_MACROS_H
 
+/* Not <stdbool.h>, which would break a program that has a `bool` of its own. */
+#ifdef __cplusplus
+#define GPUSHIM__BOOL bool
+#else
+#define GPUSHIM__BOOL _Bool
+#endif
+
+/* Whose constants gpushim_call_as brings. The kernel header redefines it. */
+#define GPUSHIM__THIS_FILE NULL
+
 #define GPUSHIM__API __attribute__((visibility("default")))
 
 #define GPUSHIM__CAT(a, b) GPUSHIM__CAT_(a, b)
