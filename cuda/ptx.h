@@ -3,6 +3,7 @@
 #define GPUSHIM_CUDA_PTX_H
 
 #include <gpushim/detail/abi.h>
+#include <stdbool.h>
 
 /* Whether it starts as PTX must, with a version. */
 bool gpushim__is_ptx(const char *text);

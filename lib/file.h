@@ -4,6 +4,8 @@
 
 #include "error.h"
 
+#include <stdbool.h>
+
 /* From malloc, with a NUL after the last byte. */
 struct gpushim__bytes {
     char *data;

@@ -3,6 +3,7 @@
 #define GPUSHIM_LIB_SOURCE_H
 
 #include <gpushim.h>
+#include <stdbool.h>
 
 /* The C headers that a kernel may include. Under NVRTC, detail/nvrtc.h stands in for each. */
 #define GPUSHIM__C_HEADERS                                                                         \

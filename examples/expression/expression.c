@@ -9,6 +9,7 @@
 #include "tree.h"
 
 #include <gpushim/kernel.h>
+#include <stdbool.h>
 
 /* The grid runs from (-2, -2, -1) to (2, 3, 5), in steps that are exact in binary. */
 enum { NX = 33, NY = 21, NZ = 13, POINTS = NX * NY * NZ };

@@ -8,6 +8,7 @@
  * All coordinates are whole numbers under 1024. That makes distances and sums exact, so neither the
  * order of atomics nor a fused multiply-add can send a point to another cluster. */
 #include <gpushim/kernel.h>
+#include <stdbool.h>
 
 enum { CLUSTERS = 8 };
 enum { X, Y, Z, W, MEMBERS, TERMS }; /* what is summed for each cluster */

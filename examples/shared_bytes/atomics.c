@@ -1,6 +1,7 @@
 /* Every atomic on global memory, in every type that it takes. All threads work on the same words,
  * in ways whose result does not depend on their order. */
 #include <gpushim/kernel.h>
+#include <stdbool.h>
 
 #define THREADS 1001
 #define START 100 /* in every word */

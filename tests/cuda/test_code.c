@@ -93,7 +93,7 @@ START_TEST(a_count_that_differs_is_refused)
 {
     make_custom(&custom, PTX("custom(.param .u64 a)"));
     REFUSED(launch_custom(&custom), GPUSHIM_ERR_INVALID, "0 parameters on the host, but more");
-    custom.kernel.params = (struct gpushim__param[]){{8, 8, "", ""}, {8, 8, "", ""}};
+    custom.kernel.params = (struct gpushim__param[]){{8, 8, "", "", 0}, {8, 8, "", "", 0}};
     custom.kernel.param_count = 2;
     REFUSED(launch_custom(&custom), GPUSHIM_ERR_INVALID, "2 parameters on the host, but fewer");
     custom.kernel.param_count = 1;

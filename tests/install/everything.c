@@ -1,6 +1,7 @@
 /* Uses every macro of the public headers, in the common subset of C and C++. headers.sh builds it
  * with strict warnings, so a macro that would warn in a user's code warns here. */
 #include <gpushim/kernel.h>
+#include <stdbool.h>
 
 #include <assert.h>
 

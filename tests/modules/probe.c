@@ -4,6 +4,7 @@
  * descriptor 50 and leaves its folder. */
 #include <gpushim.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
