@@ -183,7 +183,10 @@ void emit_arithmetic(struct widener *w, LLVMValueRef instruction)
     if (form == STRIDED)
         return;
     if (form == VARYING) {
-        define(w, instruction, compute_vector(w, instruction));
+        if (must_divide_by_lane(instruction))
+            emit_by_lane(w, instruction, repeat);
+        else
+            define(w, instruction, compute_vector(w, instruction));
         return;
     }
 

@@ -129,6 +129,7 @@ void emit_by_lane(struct widener *w, LLVMValueRef instruction, lane_fn *one_lane
 /* operations.c: an arithmetic instruction on other operands, all scalars or all vectors, and with
  * none of its promises about overflow. */
 LLVMValueRef build_operation(struct widener *w, LLVMValueRef instruction, LLVMValueRef *operands);
+bool must_divide_by_lane(LLVMValueRef instruction);
 LLVMValueRef divide_vectors(struct widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);
 
 /* memory.c */

@@ -47,6 +47,15 @@ GPUSHIM_KERNEL(around_wraps, (const unsigned *, table), (unsigned, start), (unsi
     compare(&out[t], t, start, bound);
 }
 
+/* The divisors are known when compiling, and some are 0. */
+GPUSHIM_KERNEL(divide_by_lane, (uint64_t *, out))
+{
+    uint64_t divisor = gpushim_lane() % 3;
+    if (divisor != 0)
+        out[thread_rank()] /= divisor;
+    gpushim_sync_warp(ALL_LANES);
+}
+
 /* Each thread walks a chain of links to its end at 0, and then takes jobs until none is left. */
 GPUSHIM_KERNEL(walk_and_work, (const unsigned *, links), (unsigned *, visits),
                (unsigned *, next_job), (unsigned *, done))
@@ -85,6 +94,16 @@ START_TEST(indices_may_wrap_between_two_threads)
 }
 END_TEST
 
+START_TEST(only_threads_that_divide_have_divisors)
+{
+    uint64_t *out = managed(32 * sizeof *out);
+    for (unsigned i = 0; i < 32; i++)
+        out[i] = UINT64_C(6) << 40;
+    RUN(divide_by_lane, &(gpushim_config){.grid = {1}, .block = {32u >> _i, 1u << _i}}, out);
+    EXPECT_EACH(i, 32, out[i], UINT64_C(6) << (i % 3 == 2 ? 39 : 40));
+}
+END_TEST
+
 START_TEST(a_loop_with_an_atomic_need_not_be_waiting)
 {
     enum { N = 128 };
@@ -101,6 +120,7 @@ END_TEST
 void add_index_tests(TCase *tcase)
 {
     tcase_add_loop_test(tcase, indices_may_wrap_between_two_threads, 0, 3);
+    tcase_add_loop_test(tcase, only_threads_that_divide_have_divisors, 0, 2);
     tcase_add_test(tcase, a_loop_with_an_atomic_need_not_be_waiting);
 }
 #endif

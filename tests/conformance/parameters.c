@@ -120,9 +120,9 @@ NAMED(threadIdx, 6)
 NAMED(max_, 7)
 
 /* Names that could clash with the library's, were they only given a prefix; and an array's type. */
-typedef unsigned four[4];
+typedef unsigned quartet[4];
 
-GPUSHIM_KERNEL(name, (const four, in), (four, out))
+GPUSHIM_KERNEL(name, (const quartet, in), (quartet, out))
 {
     gpushim_atomic_add(&out[0], (gpushim_uint2){in[0], in[3]}.y);
 }
@@ -249,8 +249,8 @@ END_TEST
 
 START_TEST(a_parameter_of_array_type_is_a_pointer)
 {
-    unsigned *out = managed(sizeof(four));
-    RUN(name, BLOCKS(1, 2), upload((four){11, 22, 33, 44}, sizeof(four)), out);
+    unsigned *out = managed(sizeof(quartet));
+    RUN(name, BLOCKS(1, 2), upload((quartet){11, 22, 33, 44}, sizeof(quartet)), out);
     ck_assert_uint_eq(out[0], 88);
 }
 END_TEST

@@ -57,7 +57,7 @@ library=(--gpu-arch=none -shared -fPIC main.c fill.c '-Wl,-z,defs')
 silently gpushim-cc "${library[@]}" -DENTRY=first -DVALUE=1 -o libfirst.so
 silently gpushim-cc "${library[@]}" -DENTRY=second -DVALUE=2 -o libsecond.so
 nm -D --defined-only libfirst.so >symbols
-same "$(cut -d' ' -f3 symbols | grep -v '^_' | xargs)" 'first gpushim__launch__fill'
+same "$(cut -d' ' -f3 symbols | grep -v '^_' | xargs)" 'first gpushim__handle__fill gpushim__launch__fill'
 readelf -lW libfirst.so >segments
 lacks segments RWE
 

@@ -12,8 +12,8 @@ done
 [[ -x $STAGE/bin/gpushim-cc ]] || fail "gpushim-cc is not installed"
 pkg-config --validate gpushim || fail "gpushim.pc is not valid"
 
-headers() { (cd "$1/include" && find . -name '*.h' | sort); }
-diff <(headers "$SRCDIR") <(headers "$STAGE") || fail "the wrong headers are installed"
+diff <(cd "$SRCDIR/include" && find gpushim* -name '*.h' | sort) \
+    <(cd "$STAGE/include" && find -- * -name '*.h' | sort) || fail "the wrong headers are installed"
 
 # Every export is in the version script, and has its version.
 nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort >exported
