@@ -65,7 +65,7 @@ void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__j
                          struct gpushim__items *blocks);
 
 /* cooperative.c: run all of a job's blocks at once, each on a pthread, this one among them. */
-void gpushim__run_cooperative(struct gpushim__runner *runner, const struct gpushim__job *job);
+void gpushim__run_cooperative(struct gpushim__runner *runner, const struct gpushim__job *given);
 
 /* call_as.c: the back end's `call_as`. */
 gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpushim__launch *launch,
