@@ -254,7 +254,7 @@ START_TEST(a_width_cuts_a_warp_into_groups)
             from[i] = source(&scene, i % SHUFFLES, i / SHUFFLES, operands[i / SHUFFLES], width);
         RUN(shuffle_in_groups, &scene.config, scene.cast, width, operands, wide, narrow);
         EXPECT_EACH(i, count, from[i] == NOBODY ? 0 : wide[i] - badge(from[i]), 0);
-        EXPECT_EACH(i, count, from[i] == NOBODY ? NOBODY : narrow[i], from[i]);
+        EXPECT_EACH(i, count, from[i] == NOBODY ? (float)NOBODY : narrow[i], from[i]);
     }
 }
 END_TEST

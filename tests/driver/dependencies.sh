@@ -11,7 +11,7 @@ sed -i '1i #include "the value.h"' fill.c
 like_cc() {
     local file=$1
     shift
-    $GPUSHIM_CC "$@" -I"$STAGE/include"
+    $GPUSHIM_CC "$@" -I"$(realpath "$STAGE")/include"
     mv "$file" reference
     silently quick "$@"
     diff reference "$file"

@@ -49,7 +49,7 @@ same "$(reported "$source" warning)" "$(marked "$source" restrict)"
 has log 'use GPUSHIM_RESTRICT'
 rm k.o
 
-refused quick -Werror -c "$source" -o k.o
+refused quick -Werror -Wno-absolute-value -c "$source" -o k.o
 same "$(reported "$source" error)" "$(marked "$source" restrict)"
 [[ ! -e k.o ]]
 quick -Werror -Wno-error -c "$source" -o k.o 2>log
