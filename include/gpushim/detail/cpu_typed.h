@@ -58,9 +58,16 @@ GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
 /* Only an integer has a complement. */
 #define GPUSHIM__ON_INTEGER(op, p, ...)                                                            \
     ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, __VA_ARGS__))
+/* Shuffling a variable that only one lane has set is ordinary CUDA. Were it an argument itself, clang
+ * would take it that every lane sets it, and run that code in all of them. */
+#if defined(__clang__) && !defined(__cplusplus)
+#define GPUSHIM__MAYBE_UNSET(v) ((volatile __typeof__((v) + 0)){v})
+#else
+#define GPUSHIM__MAYBE_UNSET(v) v
+#endif
 #define GPUSHIM__SHUFFLE(op, mask, v, operand, width, ...)                                         \
-    GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, v, (uint32_t)(operand),               \
-                                                   (uint32_t)(width), GPUSHIM__SITE)
+    GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, GPUSHIM__MAYBE_UNSET(v),              \
+        (uint32_t)(operand), (uint32_t)(width), GPUSHIM__SITE)
 #define GPUSHIM__MATCH(op, mask, v) GPUSHIM__FOR_NUMBER(gpushim__match, (v) + 0)(op, mask, v, GPUSHIM__SITE)
 /* Only an integer of at most 32 bits gives this array a size. An extreme has an unsigned twin. */
 #define GPUSHIM__REDUCE(op, extreme, mask, v)                                           \
