@@ -14,6 +14,7 @@ include tests/compat/runtime/local.mk
 include tests/conformance/local.mk
 include tests/cuda/local.mk
 include tests/debug/local.mk
+include tests/docs/local.mk
 include tests/driver/local.mk
 include tests/emu/local.mk
 include tests/install/local.mk
