@@ -1,5 +1,6 @@
 /* Choosing, opening, waiting for and resetting devices. Nothing is torn down at exit, so static
  * destructors may make any call, and a kernel that is still running does not hold the exit up. */
+#include "lib/fork.h"
 #include "module.h"
 #include "order.h"
 
@@ -17,15 +18,25 @@ static bool forked;
 static _Thread_local int current;
 _Thread_local bool gpushim__rt_in_callback;
 
+/* A thread that held the lock was opening or closing a device. */
 static void note_fork(void)
 {
-    forked = true;
-    if (open_count > 0)
-        unusable = true;
+    bool busy = pthread_mutex_trylock(&lock) != 0;
+    if (!busy)
+        pthread_mutex_unlock(&lock);
+    if (busy || open_count > 0)
+        forked = unusable = true;
 }
 
+GPUSHIM__AFTER_FORK(note_fork)
+
+/* A shortage may pass, but a bad setting will not. */
 static void fail_to_start(void)
 {
+    if (gpushim_last_status() == GPUSHIM_ERR_NOMEM) {
+        gpushim__rt_refuse(cudaErrorMemoryAllocation, "%s", gpushim_error_message());
+        return;
+    }
     unusable = true;
     gpushim__rt_complain(cudaErrorInitializationError, "%s", gpushim_error_message());
 }
@@ -42,7 +53,6 @@ static void list_devices(void)
         contexts[context_count] = (struct context){.index = context_count,
                                                    .info = infos[context_count],
                                                    .lock = PTHREAD_MUTEX_INITIALIZER};
-    pthread_atfork(NULL, NULL, note_fork);
 }
 
 struct context *gpushim__rt_device(int index, const char *call)
@@ -76,6 +86,8 @@ static bool open_context(struct context *context)
         gpushim_close(device);
         return false;
     }
+    static bool watching_for_exit;
+    watching_for_exit = watching_for_exit || atexit(gpushim__rt_keep_modules) == 0;
     gpushim__watch_faults(device, gpushim__rt_watch, context);
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     context->blocking_launches = blocking && strtol(blocking, NULL, 10) == 1;

@@ -1,6 +1,8 @@
 /* Registration of .cu files, from their constructors. It opens no device. */
 #include "module.h"
 
+#include "lib/fork.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +20,8 @@ struct module {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list */
 static LIST_HEAD(, module) modules;
+
+GPUSHIM__LOCK_AT_FORK(GPUSHIM__CUDA_MODULES_LOCK, lock, NULL)
 
 #define EACH_MODULE(each)                                                                          \
     for (struct module *each = LIST_FIRST(&modules); each; each = LIST_NEXT(each, link))
@@ -172,6 +176,23 @@ cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol)
 }
 
 /* ---- All modules at once --------------------------------------------------------------------- */
+
+/* As an exit handler. A plug-in that is unloaded later would leave its names known. */
+void gpushim__rt_keep_modules(void)
+{
+    for (size_t kept = 0;; kept++) {
+        const void *address = NULL;
+        size_t place = 0;
+        pthread_mutex_lock(&lock);
+        EACH_MODULE (module)
+            if (place++ == kept)
+                address = module->compiled;
+        pthread_mutex_unlock(&lock); /* a thread in dlopen takes it under the loader's own */
+        if (!address)
+            return;
+        gpushim__keep_loaded(address);
+    }
+}
 
 bool gpushim__rt_has_variables(void)
 {

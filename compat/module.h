@@ -21,6 +21,7 @@ struct kernel {
 struct kernel *gpushim__rt_kernel(const void *stub, const char *call);
 const struct gpushim__cuda_variable *gpushim__rt_variable(const void *symbol, const char *call);
 
+void gpushim__rt_keep_modules(void);
 bool gpushim__rt_has_variables(void); /* other than managed ones */
 void gpushim__rt_reset_variables(void);
 void gpushim__rt_reset_kernels(const struct context *context);

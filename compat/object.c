@@ -1,4 +1,5 @@
 /* One tree of all objects, by kind and key, so that a stale or wild handle is refused. */
+#include "lib/fork.h"
 #include "runtime.h"
 
 #include <search.h>
@@ -6,6 +7,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the tree and contexts' lists */
 static void *tree;
+
+GPUSHIM__LOCK_AT_FORK(GPUSHIM__CUDA_OBJECTS_LOCK, lock, NULL)
 
 static int by_key(const void *left, const void *right)
 {

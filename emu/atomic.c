@@ -1,6 +1,7 @@
 /* Atomics and fences. `combine` says what each operation means. Under GPUSHIM_ATOMICS=mutex that
  * runs under a lock. Otherwise a word in shared memory needs none, since its block has one pthread,
  * and any other word gets the CPU's own instruction, or a compare-and-swap around `combine`. */
+#include "lib/fork.h"
 #include "runner.h"
 
 #include <math.h>
@@ -153,13 +154,22 @@ INLINE uint64_t update_natively(volatile void *word, struct update update)
     return old;
 }
 
+enum { STRIPES = 64 };
+
+__extension__ static struct {
+    _Alignas(64) pthread_mutex_t mutex;
+} stripes[STRIPES] = {[0 ... STRIPES - 1] = {PTHREAD_MUTEX_INITIALIZER}};
+
+static void renew_stripes(void)
+{
+    for (size_t i = 0; i < STRIPES; i++)
+        pthread_mutex_init(&stripes[i].mutex, NULL);
+}
+
+GPUSHIM__AFTER_FORK(renew_stripes)
+
 static pthread_mutex_t *stripe_of(const volatile void *word)
 {
-    enum { STRIPES = 64 };
-    __extension__ static struct {
-        _Alignas(64) pthread_mutex_t mutex;
-    } stripes[STRIPES] = {[0 ... STRIPES - 1] = {PTHREAD_MUTEX_INITIALIZER}};
-
     /* By 8 bytes, so that words of both widths that overlap share a stripe. */
     return &stripes[(uintptr_t)word / 8 % STRIPES].mutex;
 }

@@ -9,6 +9,7 @@
 #include "check/hooks.h"
 #include "clock.h"
 #include "emulator.h"
+#include "lib/fork.h"
 
 #include <stdlib.h>
 
@@ -35,6 +36,13 @@ struct passing {
 /* Guards events' states and marks' last three fields. It is the process's, as gates and marks may
  * be on different devices. A pool's lock may be taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void renew_lock(void)
+{
+    pthread_mutex_init(&lock, NULL);
+}
+
+GPUSHIM__AFTER_FORK(renew_lock)
 
 static struct mark *hold_mark(struct gpushim__event *event)
 {

@@ -1,5 +1,4 @@
 /* Calling a host function as one thread of a launch. */
-#include "handle.h"
 #include "request.h"
 
 /* Take the index of a block in its grid, or of a thread in its block. */
@@ -22,7 +21,7 @@ gpushim_status gpushim_call_as_sized(gpushim_device *handle, const gpushim_confi
                                      size_t size)
 {
     struct gpushim__request request = {.call = "gpushim_call_as"};
-    struct gpushim__device *device = request.device = gpushim__use_device(handle, request.call);
+    GPUSHIM__HELD(device) device = request.device = gpushim__use_device(handle, request.call);
     if (!device)
         return gpushim_last_status();
     if (!device->backend->call_as)

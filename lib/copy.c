@@ -34,7 +34,7 @@ static gpushim_status check_range(const struct gpushim__device *device, const st
         if (!may_be_host)
             return gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s, %p, is not in a live allocation",
                                  call, range->side, range->start);
-        if (range->bytes > PTRDIFF_MAX ||
+        if (range->bytes > PTRDIFF_MAX || range->bytes > -(uintptr_t)range->start ||
             gpushim__find_allocation(range->start, range->bytes, &other))
             return gpushim__fail(GPUSHIM_ERR_INVALID,
                                  "%s: the %s, %p, is in no allocation, and %zu bytes from there "
@@ -78,7 +78,7 @@ static gpushim_status check_sides(struct gpushim__device *device, const void *ds
 static gpushim_status queue_copy(gpushim_stream *handle, void *dst, const void *src, size_t bytes,
                                  const char *call)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, call);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, call);
     if (!stream)
         return gpushim_last_status();
     if (bytes == 0)
@@ -111,7 +111,7 @@ gpushim_status gpushim_copy(gpushim_stream *stream, void *dst, const void *src, 
 
 gpushim_status gpushim_fill(gpushim_stream *handle, void *dst, int byte, size_t bytes)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, __func__);
     if (!stream)
         return gpushim_last_status();
     if (bytes == 0)
@@ -167,7 +167,7 @@ static gpushim_status check_rows_apart(const struct gpushim__rows *rows, const c
 static gpushim_status queue_rows(gpushim_stream *handle, const struct gpushim__rows *rows,
                                  const char *call)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, call);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, call);
     if (!stream)
         return gpushim_last_status();
     if (rows->row_bytes == 0 || rows->count == 0)

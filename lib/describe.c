@@ -1,5 +1,4 @@
 /* Lists and descriptions of devices. */
-#include "handle.h"
 #include "request.h"
 
 #include <string.h>
@@ -42,7 +41,7 @@ gpushim_status gpushim_describe_device_sized(gpushim_device *handle, gpushim_dev
                                              size_t size)
 {
     static const char call[] = "gpushim_describe_device";
-    struct gpushim__device *device = gpushim__use_device(handle, call);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, call);
     if (!device)
         return gpushim_last_status();
     if (!info)

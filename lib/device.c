@@ -1,5 +1,5 @@
 /* Opening and closing devices, choosing their back end, and poisoning them. */
-#include "handle.h"
+#include "fork.h"
 #include "internal.h"
 
 #include <stdarg.h>
@@ -9,28 +9,17 @@
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, gpushim__device) devices;
 
-/* Kernels' destructors run at exit as well as at dlclose. At exit their code stays mapped, a kernel
- * may never end, and CUDA must not be called. Exit handlers run before those destructors. */
-static atomic_bool exiting;
-
-static void note_exit(void)
+static void forget_devices(void)
 {
-    exiting = true;
+    pthread_mutex_init(&devices_lock, NULL);
+    LIST_INIT(&devices);
 }
 
-static void watch_for_exit(void)
-{
-    atexit(note_exit);
-}
-
-bool gpushim__exiting(void)
-{
-    return exiting;
-}
+GPUSHIM__AFTER_FORK(forget_devices)
 
 bool gpushim__forget_everywhere(const struct gpushim__kernel *kernel, size_t kernel_id)
 {
-    if (exiting)
+    if (gpushim__exiting())
         return false;
 
     struct gpushim__failure saved;
@@ -62,7 +51,13 @@ void gpushim__poison(struct gpushim__device *device, const char *format, ...)
 
 gpushim_status gpushim__check_health(struct gpushim__device *device)
 {
-    return device->poisoned ? gpushim__fail(GPUSHIM_ERR_FAULT, "%s", device->fault) : GPUSHIM_OK;
+    if (!device->poisoned)
+        return GPUSHIM_OK;
+
+    /* The flag would do, but ThreadSanitizer sees only the locks of a library built without it. */
+    pthread_mutex_lock(&device->lock);
+    pthread_mutex_unlock(&device->lock);
+    return gpushim__fail(GPUSHIM_ERR_FAULT, "%s", device->fault);
 }
 
 gpushim_status gpushim__check_index(const struct gpushim__device *device, int count)
@@ -74,10 +69,29 @@ gpushim_status gpushim__check_index(const struct gpushim__device *device, int co
                          device->index, count == 1 ? "is" : "are", count);
 }
 
+bool gpushim__keep_if_healthy(struct gpushim__device *device, const void *handle)
+{
+    if (gpushim__check_health(device) == GPUSHIM_OK)
+        return true;
+    gpushim__handle_drop(handle);
+    return false;
+}
+
 struct gpushim__device *gpushim__use_device(gpushim_device *handle, const char *call)
 {
-    struct gpushim__device *device = gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, call);
-    return device && gpushim__check_health(device) == GPUSHIM_OK ? device : NULL;
+    struct gpushim__device *device = gpushim__handle_hold(GPUSHIM__DEVICE_HANDLE, handle, call);
+    return device && gpushim__keep_if_healthy(device, handle) ? device : NULL;
+}
+
+struct gpushim__device *gpushim__take_over(struct gpushim__device *device, const void *handle,
+                                           const char *call)
+{
+    device = gpushim__handle_hold(GPUSHIM__DEVICE_HANDLE, device->handle, call);
+    gpushim__handle_drop(handle);
+    if (!device || gpushim__handle_retire(handle, call))
+        return device;
+    gpushim__handle_drop(device->handle);
+    return NULL;
 }
 
 static gpushim_status open_on(struct gpushim__device *device,
@@ -131,9 +145,6 @@ static gpushim_status open_backend(struct gpushim__device *device)
 
 gpushim_device *gpushim_open_sized(const gpushim_options *given, size_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_for_exit);
-
     if (!gpushim__may_call("gpushim_open"))
         return NULL;
     gpushim_options options = {0};
@@ -146,7 +157,7 @@ gpushim_device *gpushim_open_sized(const gpushim_options *given, size_t size)
         return NULL;
     }
 
-    struct gpushim__device *device = malloc(sizeof *device);
+    struct gpushim__device *device = gpushim__watch_for_exit() ? malloc(sizeof *device) : NULL;
     if (!device) {
         gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
         return NULL;
@@ -176,12 +187,27 @@ free_device:
     return NULL;
 }
 
+/* Only those who hold the device change its lists, so these are settled once it is retired. */
+static void retire_parts(struct gpushim__device *device)
+{
+    for (struct gpushim__stream *stream = LIST_FIRST(&device->streams); stream;
+         stream = LIST_NEXT(stream, link))
+        gpushim__handle_retire(stream->handle, "");
+    for (struct gpushim__event *event = LIST_FIRST(&device->events); event;
+         event = LIST_NEXT(event, link))
+        gpushim__handle_retire(event->handle, "");
+    gpushim__retire_modules(device);
+}
+
 gpushim_status gpushim_close(gpushim_device *handle)
 {
-    struct gpushim__device *device =
-        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    struct gpushim__device *device = gpushim__handle_hold(GPUSHIM__DEVICE_HANDLE, handle, __func__);
     if (!device)
         return GPUSHIM_ERR_INVALID;
+    gpushim__handle_drop(handle);
+    if (!gpushim__handle_retire(handle, __func__))
+        return GPUSHIM_ERR_INVALID;
+    retire_parts(device);
 
     gpushim_status status = device->backend->drain(device);
     if (device->poisoned)
@@ -211,14 +237,13 @@ gpushim_status gpushim_close(gpushim_device *handle)
 
 gpushim_status gpushim__drain(gpushim_device *handle)
 {
-    struct gpushim__device *device =
-        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__handle_hold(GPUSHIM__DEVICE_HANDLE, handle, __func__);
     return device ? device->backend->drain(device) : GPUSHIM_ERR_INVALID;
 }
 
 void gpushim__watch_faults(gpushim_device *handle, gpushim__fault_watcher *watcher, void *user)
 {
-    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, __func__);
     if (device) {
         device->watcher = watcher;
         device->watcher_user = user;
@@ -227,21 +252,19 @@ void gpushim__watch_faults(gpushim_device *handle, gpushim__fault_watcher *watch
 
 const char *gpushim_backend_name(gpushim_device *handle)
 {
-    struct gpushim__device *device =
-        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__handle_hold(GPUSHIM__DEVICE_HANDLE, handle, __func__);
     return device ? device->backend->name : NULL;
 }
 
 gpushim_stream *gpushim_default_stream(gpushim_device *handle)
 {
-    struct gpushim__device *device =
-        gpushim__handle_object(GPUSHIM__DEVICE_HANDLE, handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__handle_hold(GPUSHIM__DEVICE_HANDLE, handle, __func__);
     return device ? device->default_stream->handle : NULL;
 }
 
 void *gpushim_native_context(gpushim_device *handle)
 {
-    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, __func__);
     if (device && device->backend->native_context)
         return device->backend->native_context(device);
     if (device)

@@ -1,18 +1,17 @@
 /* Events, and the waits between streams that they make. */
-#include "handle.h"
 #include "internal.h"
 
 #include <stdlib.h>
 
 static struct gpushim__event *use_event(gpushim_event *handle, const char *call)
 {
-    struct gpushim__event *event = gpushim__handle_object(GPUSHIM__EVENT_HANDLE, handle, call);
-    return event && gpushim__check_health(event->device) == GPUSHIM_OK ? event : NULL;
+    struct gpushim__event *event = gpushim__handle_hold(GPUSHIM__EVENT_HANDLE, handle, call);
+    return event && gpushim__keep_if_healthy(event->device, handle) ? event : NULL;
 }
 
 gpushim_event *gpushim_event_create(gpushim_device *handle)
 {
-    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, __func__);
     if (!device)
         return NULL;
     struct gpushim__event *event = calloc(1, sizeof *event);
@@ -53,7 +52,9 @@ void gpushim__event_close(struct gpushim__event *event)
 gpushim_status gpushim_event_destroy(gpushim_event *handle)
 {
     struct gpushim__event *event = use_event(handle, __func__);
-    if (!event)
+    GPUSHIM__HELD(device)
+    device = event ? gpushim__take_over(event->device, handle, __func__) : NULL;
+    if (!device)
         return gpushim_last_status();
     gpushim__event_close(event);
     return GPUSHIM_OK;
@@ -61,8 +62,8 @@ gpushim_status gpushim_event_destroy(gpushim_event *handle)
 
 gpushim_status gpushim_event_record(gpushim_event *event_handle, gpushim_stream *stream_handle)
 {
-    struct gpushim__event *event = use_event(event_handle, __func__);
-    struct gpushim__stream *stream = event ? gpushim__use_stream(stream_handle, __func__) : NULL;
+    GPUSHIM__HELD(event) event = use_event(event_handle, __func__);
+    GPUSHIM__HELD(stream) stream = event ? gpushim__use_stream(stream_handle, __func__) : NULL;
     if (!stream)
         return gpushim_last_status();
     if (stream->device != event->device)
@@ -78,7 +79,7 @@ gpushim_status gpushim_event_record(gpushim_event *event_handle, gpushim_stream 
 gpushim_status gpushim_event_sync(gpushim_event *handle)
 {
     /* Even on a poisoned device, as in gpushim_sync. */
-    struct gpushim__event *event = gpushim__handle_object(GPUSHIM__EVENT_HANDLE, handle, __func__);
+    GPUSHIM__HELD(event) event = gpushim__handle_hold(GPUSHIM__EVENT_HANDLE, handle, __func__);
     if (!event)
         return GPUSHIM_ERR_INVALID;
     struct gpushim__device *device = event->device;
@@ -88,7 +89,7 @@ gpushim_status gpushim_event_sync(gpushim_event *handle)
 
 gpushim_status gpushim_event_query(gpushim_event *handle, bool *done)
 {
-    struct gpushim__event *event = use_event(handle, __func__);
+    GPUSHIM__HELD(event) event = use_event(handle, __func__);
     if (!event)
         return gpushim_last_status();
     if (!done)
@@ -102,8 +103,8 @@ gpushim_status gpushim_event_query(gpushim_event *handle, bool *done)
 gpushim_status gpushim_event_elapsed(gpushim_event *start_handle, gpushim_event *end_handle,
                                      double *milliseconds)
 {
-    struct gpushim__event *start = use_event(start_handle, __func__);
-    struct gpushim__event *end = start ? use_event(end_handle, __func__) : NULL;
+    GPUSHIM__HELD(event) start = use_event(start_handle, __func__);
+    GPUSHIM__HELD(event) end = start ? use_event(end_handle, __func__) : NULL;
     if (!end)
         return gpushim_last_status();
     if (!milliseconds)
@@ -124,8 +125,8 @@ gpushim_status gpushim_event_elapsed(gpushim_event *start_handle, gpushim_event 
 
 gpushim_status gpushim_stream_wait(gpushim_stream *stream_handle, gpushim_event *event_handle)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(stream_handle, __func__);
-    struct gpushim__event *event = stream ? use_event(event_handle, __func__) : NULL;
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(stream_handle, __func__);
+    GPUSHIM__HELD(event) event = stream ? use_event(event_handle, __func__) : NULL;
     if (!event)
         return gpushim_last_status();
 

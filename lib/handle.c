@@ -1,30 +1,37 @@
 /* A handle is a number: a serial that is never used again, a kind, and a slot in a table. It is
- * live while its slot holds that same number, so looking one up takes no lock. */
+ * live while its slot holds that same number, so holding one takes no lock.
+ *
+ * A holder counts itself and then reads the number. A retirer changes the number and then reads the
+ * count. All four are sequentially consistent, so at least one sees the other. */
 #include "handle.h"
 
 #include "error.h"
+#include "fork.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { SLOTS = 1 << 16, KINDS = 8 };
+enum { SLOTS = 1 << 16, KINDS = 8, AWAITED = 1 << 30 };
 
 static struct slot {
-    _Atomic uintptr_t handle; /* 0 if free */
+    _Atomic uintptr_t handle; /* 0 if free or retired; its complement, if a parent process's */
     void *object;             /* or the next free slot */
+    atomic_uint holds;        /* plus AWAITED, while a retirer sleeps */
 } slots[SLOTS];
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all but lookups */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next three */
 static struct slot *free_slots;
 static size_t slots_touched;
 static uintptr_t serial;
+static pthread_cond_t dropped = PTHREAD_COND_INITIALIZER;
 
 static _Thread_local const char *forbidden __attribute__((tls_model("initial-exec")));
 
-void gpushim__forbid_calls(const char *where)
+const char *gpushim__forbid_calls(const char *where)
 {
+    const char *before = forbidden;
     forbidden = where;
+    return before;
 }
 
 bool gpushim__may_call(const char *call)
@@ -34,6 +41,16 @@ bool gpushim__may_call(const char *call)
     gpushim__fail(GPUSHIM_ERR_INVALID, "%s: it was called from %s, which must not call the library",
                   call, forbidden);
     return false;
+}
+
+static struct slot *slot_of(const void *handle)
+{
+    return &slots[(uintptr_t)handle % SLOTS];
+}
+
+static uintptr_t kind_of(const void *handle)
+{
+    return (uintptr_t)handle / SLOTS % KINDS;
 }
 
 void *gpushim__handle_create(enum gpushim__handle_kind kind, void *object, const char *call)
@@ -48,7 +65,7 @@ void *gpushim__handle_create(enum gpushim__handle_kind kind, void *object, const
     if (slot) {
         handle = (++serial * KINDS + kind) * SLOTS + (uintptr_t)(slot - slots);
         slot->object = object;
-        atomic_store_explicit(&slot->handle, handle, memory_order_release);
+        slot->handle = handle;
     }
     pthread_mutex_unlock(&lock);
 
@@ -59,38 +76,96 @@ void *gpushim__handle_create(enum gpushim__handle_kind kind, void *object, const
     return (void *)handle;
 }
 
-void *gpushim__handle_object(enum gpushim__handle_kind kind, const void *handle, const char *call)
+__attribute__((cold, noinline)) static void refuse(uintptr_t kind, const void *handle,
+                                                   const char *call)
 {
-    static const char *const words[] = {
+    static const char words[KINDS][8] = {
         [GPUSHIM__DEVICE_HANDLE] = "device",
         [GPUSHIM__STREAM_HANDLE] = "stream",
         [GPUSHIM__EVENT_HANDLE] = "event",
         [GPUSHIM__MODULE_HANDLE] = "module",
     };
-    if (!gpushim__may_call(call))
-        return NULL;
-
-    uintptr_t number = (uintptr_t)handle;
-    struct slot *slot = &slots[number % SLOTS];
-    if (number / SLOTS % KINDS == kind &&
-        atomic_load_explicit(&slot->handle, memory_order_acquire) == number)
-        return slot->object;
-
-    if (handle)
+    if (!handle)
+        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s is NULL", call, words[kind]);
+    else if (kind_of(handle) == kind && slot_of(handle)->handle == ~(uintptr_t)handle)
+        gpushim__fail(
+            GPUSHIM_ERR_INVALID,
+            "%s: the %s %p did not survive the fork that made this process; open a device "
+            "afresh",
+            call, words[kind], handle);
+    else
         gpushim__fail(GPUSHIM_ERR_INVALID, "%s: %p is not a live %s; was it %s?", call, handle,
                       words[kind],
                       kind == GPUSHIM__MODULE_HANDLE ? "unloaded" : "closed or destroyed");
-    else
-        gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the %s is NULL", call, words[kind]);
+}
+
+/* The first look keeps those who retry a dead handle from holding its retirer up for ever. */
+void *gpushim__handle_hold(enum gpushim__handle_kind kind, const void *handle, const char *call)
+{
+    if (!gpushim__may_call(call))
+        return NULL;
+    struct slot *slot = slot_of(handle);
+    if (kind_of(handle) == kind && slot->handle == (uintptr_t)handle) {
+        slot->holds++;
+        if (slot->handle == (uintptr_t)handle)
+            return slot->object;
+        gpushim__handle_drop(handle);
+    }
+    refuse(kind, handle, call);
     return NULL;
+}
+
+void gpushim__handle_drop(const void *handle)
+{
+    if (slot_of(handle)->holds-- < AWAITED)
+        return;
+    pthread_mutex_lock(&lock);
+    pthread_cond_broadcast(&dropped);
+    pthread_mutex_unlock(&lock);
+}
+
+bool gpushim__handle_retire(const void *handle, const char *call)
+{
+    struct slot *slot = slot_of(handle);
+    uintptr_t live = (uintptr_t)handle;
+    if (!atomic_compare_exchange_strong(&slot->handle, &live, 0)) {
+        refuse(kind_of(handle), handle, call);
+        return false;
+    }
+    pthread_mutex_lock(&lock);
+    slot->holds += AWAITED;
+    while (slot->holds > AWAITED)
+        pthread_cond_wait(&dropped, &lock);
+    slot->holds -= AWAITED;
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+void gpushim__handle_revive(const void *handle)
+{
+    slot_of(handle)->handle = (uintptr_t)handle;
 }
 
 void gpushim__handle_destroy(const void *handle)
 {
-    struct slot *slot = &slots[(uintptr_t)handle % SLOTS];
+    struct slot *slot = slot_of(handle);
     pthread_mutex_lock(&lock);
-    atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
+    slot->handle = 0;
     slot->object = free_slots;
     free_slots = slot;
     pthread_mutex_unlock(&lock);
 }
+
+/* The parent's objects keep their slots, where a search for leaks finds them. */
+static void disown_handles(void)
+{
+    for (struct slot *slot = slots; slot < slots + slots_touched; slot++) {
+        if ((intptr_t)slot->handle > 0)
+            slot->handle = ~slot->handle;
+        else
+            slot->holds = 0;
+    }
+    pthread_cond_init(&dropped, NULL);
+}
+
+GPUSHIM__LOCK_AT_FORK(GPUSHIM__INNERMOST_LOCK, lock, disown_handles)

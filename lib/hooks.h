@@ -71,6 +71,9 @@ GPUSHIM__API void gpushim__let_others_run(void);
 /* Whether a destructor is running because of exit, and not of dlclose. */
 GPUSHIM__API bool gpushim__exiting(void);
 
+/* From now on, no dlclose unloads the library or plug-in that has this address. */
+GPUSHIM__API void gpushim__keep_loaded(const void *address);
+
 /* Send a message to the log hook, if GPUSHIM_LOG lets it through. */
 GPUSHIM__API void gpushim__say(gpushim_log_level level, const char *message);
 

@@ -4,6 +4,7 @@
 #define GPUSHIM_LIB_INTERNAL_H
 
 #include "backend.h"
+#include "handle.h"
 
 /* Refuse a NULL argument. */
 static inline gpushim_status gpushim__refuse_null(const char *call, const char *what)
@@ -12,13 +13,38 @@ static inline gpushim_status gpushim__refuse_null(const char *call, const char *
     return GPUSHIM_ERR_INVALID;
 }
 
-/* device.c and stream.c: the object behind a handle, or NULL if it is not live or is poisoned. */
+/* The type of a variable that is NULL or has a hold on its object's handle, until its scope ends.
+ * A hold on a stream, an event or a module keeps its device open too. */
+#define GPUSHIM__HELD(type) __attribute__((cleanup(gpushim__drop_##type))) struct gpushim__##type *
+#define GPUSHIM__DEFINE_DROP(type)                                                                 \
+    static inline void gpushim__drop_##type(struct gpushim__##type *const *held)                   \
+    {                                                                                              \
+        if (*held)                                                                                 \
+            gpushim__handle_drop((*held)->handle);                                                 \
+    }
+GPUSHIM__DEFINE_DROP(device)
+GPUSHIM__DEFINE_DROP(stream)
+GPUSHIM__DEFINE_DROP(event)
+
+/* device.c: whether the device of a handle that has just been held is healthy. If not, the hold is
+ * dropped. */
+bool gpushim__keep_if_healthy(struct gpushim__device *device, const void *handle);
+
+/* device.c and stream.c: a hold on a handle, or NULL if it is not live or is poisoned. */
 struct gpushim__device *gpushim__use_device(gpushim_device *handle, const char *call);
 struct gpushim__stream *gpushim__use_stream(gpushim_stream *handle, const char *call);
 
 /* device.c: tell every open device that a kernel is going away. At exit it does nothing, and
  * returns false: the kernel then keeps its id. */
 bool gpushim__forget_everywhere(const struct gpushim__kernel *kernel, size_t kernel_id);
+
+/* device.c: retire a held handle of the device's, in order to destroy its object. The hold on it is
+ * dropped. Gives one on the device, or NULL if another thread is ending either. */
+struct gpushim__device *gpushim__take_over(struct gpushim__device *device, const void *handle,
+                                           const char *call);
+
+/* exit.c. It fails only for lack of memory. */
+bool gpushim__watch_for_exit(void);
 
 /* stream.c */
 struct gpushim__stream *gpushim__stream_open(struct gpushim__device *device, const char *call);
@@ -47,12 +73,17 @@ bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__a
 gpushim_status gpushim__use_kernel(struct gpushim__launch *launch, gpushim_kernel *handle,
                                    const char *call);
 
-/* Release the modules of a drained device that is still on the list of open ones. */
+/* module.c: retire the handles of a closing device's modules. Then release them, once it is drained
+ * and while it is still on the list of open ones. */
+void gpushim__retire_modules(struct gpushim__device *device);
 void gpushim__unload_modules(struct gpushim__device *device);
 
 /* registry.c */
 gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id, const char *call);
 bool gpushim__find_kernel_without_gpu_code(char *name, size_t size);
+
+/* Call `visit` with an address in each file that has kernels, and with no lock held. */
+void gpushim__each_file(void (*visit)(const void *address));
 
 /* While this is on, kernels that this thread registers are a module's: they have no say in the
  * choice of back end, and gpushim_find_kernel does not see them. */

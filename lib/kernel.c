@@ -77,7 +77,7 @@ gpushim_status gpushim_set_constant(gpushim_kernel *kernel, gpushim_stream *hand
                                     const char *name, size_t offset, const void *src, size_t bytes)
 {
     struct gpushim__launch launch = {0};
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, __func__);
     if (!stream || gpushim__use_kernel(&launch, kernel, __func__) != GPUSHIM_OK)
         return gpushim_last_status();
     if (!name)

@@ -57,16 +57,19 @@ static gpushim_status launch_passes(struct gpushim__stream *stream,
                       : launch.args[i];
     launch.args = args;
 
-    /* A fault in an early pass is for the next sync to report, however soon it comes. */
+    /* A fault in an early pass is for the next sync to report, however soon it comes. So is a later
+     * pass that cannot be queued, since it is then too late to refuse the call. */
     struct gpushim__device *device = request->device;
     gpushim_status status = device->backend->launch(stream, &launch);
     for (unsigned pass = 1; pass < request->config.passes && status == GPUSHIM_OK; pass++) {
         for (uint32_t i = 0; i < count; i++)
             numbers[i]++;
-        gpushim_status queued = device->backend->launch(stream, &launch);
+        if (device->backend->launch(stream, &launch) != GPUSHIM_OK)
+            gpushim__poison(device, "kernel '%s': pass %u of %u cannot be queued: %s",
+                            launch.kernel->name, pass + 1, request->config.passes,
+                            gpushim_error_message());
         if (device->poisoned)
             break;
-        status = queued;
     }
     free(args);
     return status;
@@ -105,7 +108,7 @@ gpushim_status gpushim__enqueue(struct gpushim__kernel *kernel, gpushim_stream *
     struct gpushim__request request; /* not cleared whole, which would show in a launch's cost */
     request.call = "gpushim_launch";
     request.launch = (struct gpushim__launch){.args = args};
-    struct gpushim__stream *stream = gpushim__use_stream(handle, request.call);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, request.call);
     if (!stream ||
         gpushim__use_kernel(&request.launch, (gpushim_kernel *)kernel, request.call) != GPUSHIM_OK)
         return gpushim_last_status();
@@ -133,7 +136,7 @@ gpushim_status gpushim_launch_array_sized(gpushim_kernel *kernel, gpushim_stream
                                           size_t count, size_t size)
 {
     struct gpushim__request request = {.call = "gpushim_launch_array", .launch.args = args};
-    struct gpushim__stream *stream = gpushim__use_stream(handle, request.call);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, request.call);
     if (!stream || gpushim__use_kernel(&request.launch, kernel, request.call) != GPUSHIM_OK ||
         check_args(&request, count) != GPUSHIM_OK)
         return gpushim_last_status();

@@ -1,11 +1,12 @@
 core_sources += \
-    lib/backend.h lib/hooks.h lib/internal.h \
+    lib/backend.h lib/fork.h lib/hooks.h lib/internal.h \
     lib/call_as.c \
     lib/copy.c \
     lib/describe.c \
     lib/device.c \
     lib/error.c lib/error.h \
     lib/event.c \
+    lib/exit.c \
     lib/handle.c lib/handle.h \
     lib/kernel.c \
     lib/launch.c \

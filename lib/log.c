@@ -1,8 +1,9 @@
 #include "log.h"
 
+#include "fork.h"
+#include "handle.h"
 #include "hooks.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -26,8 +27,19 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static gpushim_log_fn *current_hook = to_standard_error;
 static void *current_user;
 
+static _Thread_local bool in_hook;
+
+static void renew_lock(void)
+{
+    pthread_mutex_init(&lock, NULL);
+}
+
+GPUSHIM__AFTER_FORK(renew_lock)
+
 gpushim_status gpushim_set_log_hook(gpushim_log_fn *hook, void *user)
 {
+    if (in_hook && !gpushim__may_call(__func__))
+        return GPUSHIM_ERR_INVALID;
     pthread_mutex_lock(&lock);
     current_hook = hook ? hook : to_standard_error;
     current_user = user;
@@ -47,7 +59,7 @@ bool gpushim__logs(gpushim_log_level level)
 
 void gpushim__log(gpushim_log_level level, const char *format, ...)
 {
-    if (!gpushim__logs(level))
+    if (!gpushim__logs(level) || in_hook)
         return;
 
     char message[2 * GPUSHIM__MESSAGE_BYTES];
@@ -56,9 +68,13 @@ void gpushim__log(gpushim_log_level level, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    const char *before = gpushim__forbid_calls("the log hook");
+    in_hook = true;
     pthread_mutex_lock(&lock);
     current_hook(current_user, level, message);
     pthread_mutex_unlock(&lock);
+    in_hook = false;
+    gpushim__forbid_calls(before);
 }
 
 void gpushim__say(gpushim_log_level level, const char *message)

@@ -3,6 +3,7 @@
  * One tree holds every device's allocations, ordered by address. Each is padded by at least a byte,
  * so that a pointer just past its end is known to be that, and not the start of something else.
  * Adopted memory is someone else's, and so has no padding. */
+#include "fork.h"
 #include "internal.h"
 
 #include <search.h>
@@ -18,7 +19,7 @@ struct allocation {
     LIST_ENTRY(allocation) link;
 };
 
-static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER; /* guards the tree and the list */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the tree and the list */
 static void *tree;
 static LIST_HEAD(, allocation) allocations;
 
@@ -40,23 +41,37 @@ static struct allocation *touched_by(const void *start, size_t bytes)
     return node ? *node : NULL;
 }
 
-/* Needs the lock, for writing. The lock covers the back end's free too, because another thread may
- * be given the same address as soon as that returns. */
-static gpushim_status release(struct allocation *allocation, bool even_on_failure)
+/* Needs the lock. Memory leaves the tree before it is freed, because another thread may be given
+ * the same address at once, and because a driver may take long over it. */
+static struct allocation *untrack(struct allocation *allocation)
 {
-    struct gpushim__device *device = allocation->device;
     if (allocation->adopted)
         gpushim__emu_backend.disowned((void *)allocation->start);
-    gpushim_status status = allocation->adopted ? GPUSHIM_OK
-                                                : device->backend->free(device, allocation->kind,
-                                                                        (void *)allocation->start);
-    if (status == GPUSHIM_OK || even_on_failure) {
-        tdelete(allocation, &tree, by_address);
-        LIST_REMOVE(allocation, link);
-        free(allocation);
-    }
-    return status;
+    tdelete(allocation, &tree, by_address);
+    LIST_REMOVE(allocation, link);
+    return allocation;
 }
+
+static gpushim_status give_back(const struct allocation *allocation)
+{
+    struct gpushim__device *device = allocation->device;
+    return allocation->adopted
+               ? GPUSHIM_OK
+               : device->backend->free(device, allocation->kind, (void *)allocation->start);
+}
+
+/* A child has none of a GPU's mappings, and may be given their addresses. */
+static void forget_gpu_memory(void)
+{
+    for (struct allocation *allocation = LIST_FIRST(&allocations), *next; allocation;
+         allocation = next) {
+        next = LIST_NEXT(allocation, link);
+        if (allocation->device && allocation->device->backend == &gpushim__cuda_backend)
+            free(untrack(allocation));
+    }
+}
+
+GPUSHIM__LOCK_AT_FORK(GPUSHIM__ALLOCATIONS_LOCK, lock, forget_gpu_memory)
 
 /* Fails with GPUSHIM_ERR_NOMEM, or GPUSHIM_ERR_INVALID if its place is taken, and says nothing. */
 static gpushim_status track(struct allocation given)
@@ -67,10 +82,10 @@ static gpushim_status track(struct allocation given)
     *allocation = given;
 
     /* If a back end gives out memory that was adopted, its owner has freed it without telling. */
-    pthread_rwlock_wrlock(&lock);
+    pthread_mutex_lock(&lock);
     while ((other = touched_by((void *)given.start, given.padded)) && other->adopted &&
            !given.adopted)
-        release(other, true);
+        free(untrack(other));
     gpushim_status status = other                                    ? GPUSHIM_ERR_INVALID
                             : tsearch(allocation, &tree, by_address) ? GPUSHIM_OK
                                                                      : GPUSHIM_ERR_NOMEM;
@@ -78,7 +93,7 @@ static gpushim_status track(struct allocation given)
         LIST_INSERT_HEAD(&allocations, allocation, link);
     else
         free(allocation);
-    pthread_rwlock_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return status;
 }
 
@@ -89,7 +104,7 @@ void *gpushim__alloc_at(gpushim_device *handle, size_t bytes, enum gpushim__memo
                                         [GPUSHIM__MANAGED] = "gpushim_alloc_managed",
                                         [GPUSHIM__PINNED] = "gpushim_alloc_pinned"};
     const char *call = calls[kind];
-    struct gpushim__device *device = gpushim__use_device(handle, call);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, call);
     if (!device)
         return NULL;
 
@@ -154,48 +169,65 @@ static struct allocation *find_to_free(const struct gpushim__device *device, voi
 
 gpushim_status gpushim_free(gpushim_device *handle, void *memory)
 {
-    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, __func__);
     if (!device)
         return gpushim_last_status();
     if (!memory)
         return GPUSHIM_OK;
 
     /* A refusal does not wait. Another thread may free it while we do, so it is looked up twice. */
-    pthread_rwlock_rdlock(&lock);
+    pthread_mutex_lock(&lock);
     bool known = find_to_free(device, memory) != NULL;
-    pthread_rwlock_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     gpushim_status status = known ? device->backend->drain(device) : GPUSHIM_ERR_INVALID;
     if (status != GPUSHIM_OK)
         return status;
 
-    pthread_rwlock_wrlock(&lock);
+    pthread_mutex_lock(&lock);
     struct allocation *allocation = find_to_free(device, memory);
-    status = allocation ? release(allocation, false) : GPUSHIM_ERR_INVALID;
-    pthread_rwlock_unlock(&lock);
+    if (allocation)
+        untrack(allocation);
+    pthread_mutex_unlock(&lock);
+    if (!allocation)
+        return GPUSHIM_ERR_INVALID;
+
+    status = give_back(allocation);
+    if (status != GPUSHIM_OK)
+        track(*allocation);
+    free(allocation);
     return status;
 }
 
 void gpushim__free_all(struct gpushim__device *device)
 {
-    pthread_rwlock_wrlock(&lock);
+    LIST_HEAD(, allocation) own = LIST_HEAD_INITIALIZER(own);
+    pthread_mutex_lock(&lock);
     for (struct allocation *allocation = LIST_FIRST(&allocations), *next; allocation;
          allocation = next) {
         next = LIST_NEXT(allocation, link);
-        if (allocation->device == device)
-            release(allocation, true);
+        if (allocation->device == device) {
+            untrack(allocation);
+            LIST_INSERT_HEAD(&own, allocation, link);
+        }
     }
-    pthread_rwlock_unlock(&lock);
+    pthread_mutex_unlock(&lock);
+
+    for (struct allocation *allocation = LIST_FIRST(&own), *next; allocation; allocation = next) {
+        next = LIST_NEXT(allocation, link);
+        give_back(allocation);
+        free(allocation);
+    }
 }
 
 bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__allocation *found)
 {
-    pthread_rwlock_rdlock(&lock);
+    pthread_mutex_lock(&lock);
     const struct allocation *home = touched_by(start, bytes);
     if (home)
         *found = (struct gpushim__allocation){
             home->start, home->bytes, home->device ? home->device->backend : &gpushim__emu_backend,
             home->kind};
-    pthread_rwlock_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return home != NULL;
 }
 
@@ -213,7 +245,7 @@ bool gpushim__locate(const void *pointer, struct gpushim__place *place)
 
 gpushim_status gpushim__adopt(gpushim_device *handle, const struct gpushim__place *place)
 {
-    struct gpushim__device *device = handle ? gpushim__use_device(handle, __func__) : NULL;
+    GPUSHIM__HELD(device) device = handle ? gpushim__use_device(handle, __func__) : NULL;
     if (handle && !device)
         return gpushim_last_status();
 
@@ -234,27 +266,29 @@ gpushim_status gpushim__adopt(gpushim_device *handle, const struct gpushim__plac
 
 void gpushim__each_adopted(void (*visit)(struct gpushim__device *, const struct gpushim__place *))
 {
-    pthread_rwlock_rdlock(&lock);
+    pthread_mutex_lock(&lock);
     for (const struct allocation *each = LIST_FIRST(&allocations); each;
          each = LIST_NEXT(each, link))
         if (each->adopted)
             visit(each->device,
                   &(struct gpushim__place){(char *)each->start, each->bytes, each->kind});
-    pthread_rwlock_unlock(&lock);
+    pthread_mutex_unlock(&lock);
 }
 
 void gpushim__doom(gpushim_stream *handle, void *memory)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, __func__);
     if (stream && stream->device->backend->doomed)
         stream->device->backend->doomed(stream, memory);
 }
 
 void gpushim__release(void *start)
 {
-    pthread_rwlock_wrlock(&lock);
+    pthread_mutex_lock(&lock);
     struct allocation *allocation = touched_by(start, 1);
-    if (allocation && allocation->start == (uintptr_t)start)
-        release(allocation, true);
-    pthread_rwlock_unlock(&lock);
+    allocation = allocation && allocation->start == (uintptr_t)start ? untrack(allocation) : NULL;
+    pthread_mutex_unlock(&lock);
+    if (allocation)
+        give_back(allocation);
+    free(allocation);
 }

@@ -2,7 +2,7 @@
 #include "module.h"
 
 #include "cache.h"
-#include "handle.h"
+#include "fork.h"
 #include "installation.h"
 #include "internal.h"
 #include "source.h"
@@ -14,11 +14,20 @@ struct module {
     struct gpushim__device *device;
     void *state; /* the loader's */
     gpushim_module *handle;
+    bool retired; /* by its device's closer */
     LIST_ENTRY(module) link;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list */
 static LIST_HEAD(, module) modules;
+
+static void forget_modules(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    LIST_INIT(&modules);
+}
+
+GPUSHIM__AFTER_FORK(forget_modules)
 
 static const struct gpushim__loader *loader_of(const struct gpushim__device *device)
 {
@@ -74,43 +83,56 @@ static void release(struct module *module)
     free(module);
 }
 
-static struct module *any_module_of(const struct gpushim__device *device)
+static struct module *any_module_of(const struct gpushim__device *device, bool retired)
 {
     pthread_mutex_lock(&lock);
     struct module *module = LIST_FIRST(&modules);
-    while (module && module->device != device)
+    while (module && (module->device != device || module->retired != retired))
         module = LIST_NEXT(module, link);
     pthread_mutex_unlock(&lock);
     return module;
 }
 
+void gpushim__retire_modules(struct gpushim__device *device)
+{
+    for (struct module *module; (module = any_module_of(device, false));)
+        module->retired = gpushim__handle_retire(module->handle, "");
+}
+
 void gpushim__unload_modules(struct gpushim__device *device)
 {
-    for (struct module *module; (module = any_module_of(device));)
+    for (struct module *module; (module = any_module_of(device, true));)
         release(module);
 }
 
 /* As with a stream, one on a poisoned device stays until that is closed. */
 gpushim_status gpushim_module_unload(gpushim_module *handle)
 {
-    struct module *module = gpushim__handle_object(GPUSHIM__MODULE_HANDLE, handle, __func__);
-    if (!module)
+    struct module *module = gpushim__handle_hold(GPUSHIM__MODULE_HANDLE, handle, __func__);
+    if (!module || !gpushim__keep_if_healthy(module->device, handle))
+        return gpushim_last_status();
+    GPUSHIM__HELD(device) device = gpushim__take_over(module->device, handle, __func__);
+    if (!device)
         return GPUSHIM_ERR_INVALID;
-    gpushim_status status = gpushim__check_health(module->device);
-    if (status == GPUSHIM_OK)
-        status = module->device->backend->drain(module->device);
+    gpushim_status status = device->backend->drain(device);
     if (status == GPUSHIM_OK)
         release(module);
+    else
+        gpushim__handle_revive(handle);
     return status;
 }
 
 gpushim_module *gpushim_module_load(gpushim_device *handle, const void *image, size_t bytes)
 {
-    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, __func__);
     if (!device)
         return NULL;
     if (!image || bytes == 0) {
         gpushim__fail(GPUSHIM_ERR_INVALID, "the image is %s", image ? "empty" : "NULL");
+        return refuse(__func__);
+    }
+    if (bytes > PTRDIFF_MAX) {
+        gpushim__fail(GPUSHIM_ERR_INVALID, "an image of %zu bytes fits in no address space", bytes);
         return refuse(__func__);
     }
     if (!loader_of(device)->adopt) {
@@ -128,8 +150,8 @@ gpushim_module *gpushim_module_load(gpushim_device *handle, const void *image, s
 
 gpushim_kernel *gpushim_module_kernel(gpushim_module *handle, const char *name)
 {
-    struct module *module = gpushim__handle_object(GPUSHIM__MODULE_HANDLE, handle, __func__);
-    if (!module || gpushim__check_health(module->device) != GPUSHIM_OK)
+    struct module *module = gpushim__handle_hold(GPUSHIM__MODULE_HANDLE, handle, __func__);
+    if (!module || !gpushim__keep_if_healthy(module->device, handle))
         return NULL;
 
     struct gpushim__kernel *kernel = NULL;
@@ -137,6 +159,7 @@ gpushim_kernel *gpushim_module_kernel(gpushim_module *handle, const char *name)
         gpushim__fail(GPUSHIM_ERR_INVALID, "the name is NULL");
     else if (loader_of(module->device)->find(module->state, name, &kernel) == GPUSHIM_OK && !kernel)
         gpushim__fail(GPUSHIM_ERR_INVALID, "the module has no kernel called '%s'", name);
+    gpushim__handle_drop(handle);
     return kernel ? (gpushim_kernel *)kernel : refuse(__func__);
 }
 
@@ -239,7 +262,7 @@ gpushim_module *gpushim_module_compile_sized(gpushim_device *handle, const gpush
                                              size_t size)
 {
     set_log(NULL);
-    struct gpushim__device *device = gpushim__use_device(handle, compile_call);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, compile_call);
     if (!device)
         return NULL;
     gpushim_source source;

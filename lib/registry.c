@@ -2,6 +2,7 @@
  * GPUSHIM_BACKEND=auto can tell whether all have GPU code, and leaves from a destructor, so that a
  * plug-in can be unloaded. A kernel's id is its place in the table; its record holds that plus 1.
  */
+#include "fork.h"
 #include "internal.h"
 
 #include <stdio.h>
@@ -16,6 +17,8 @@ struct entry {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all of these, and records */
 static struct entry *table;
 static size_t capacity, count, lowest_free;
+
+GPUSHIM__LOCK_AT_FORK(GPUSHIM__INNERMOST_LOCK, lock, NULL)
 
 static _Thread_local bool hiding;
 
@@ -96,6 +99,22 @@ gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id, co
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", call);
     *id = record_of(kernel) - 1;
     return GPUSHIM_OK;
+}
+
+void gpushim__each_file(void (*visit)(const void *address))
+{
+    const struct gpushim__file *latest = NULL;
+    pthread_mutex_lock(&lock);
+    for (size_t id = 0; id < capacity; id++) {
+        const struct gpushim__kernel *kernel = table[id].kernel;
+        if (!kernel || !kernel->file || kernel->file == latest)
+            continue;
+        latest = kernel->file;
+        pthread_mutex_unlock(&lock);
+        visit(latest);
+        pthread_mutex_lock(&lock);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 bool gpushim__find_kernel_without_gpu_code(char *name, size_t size)

@@ -1,13 +1,12 @@
 /* Making, destroying and waiting for streams, and calling back from them. */
-#include "handle.h"
 #include "internal.h"
 
 #include <stdlib.h>
 
 struct gpushim__stream *gpushim__use_stream(gpushim_stream *handle, const char *call)
 {
-    struct gpushim__stream *stream = gpushim__handle_object(GPUSHIM__STREAM_HANDLE, handle, call);
-    return stream && gpushim__check_health(stream->device) == GPUSHIM_OK ? stream : NULL;
+    struct gpushim__stream *stream = gpushim__handle_hold(GPUSHIM__STREAM_HANDLE, handle, call);
+    return stream && gpushim__keep_if_healthy(stream->device, handle) ? stream : NULL;
 }
 
 struct gpushim__stream *gpushim__stream_open(struct gpushim__device *device, const char *call)
@@ -49,7 +48,7 @@ void gpushim__stream_close(struct gpushim__stream *stream)
 
 gpushim_stream *gpushim_stream_create(gpushim_device *handle)
 {
-    struct gpushim__device *device = gpushim__use_device(handle, __func__);
+    GPUSHIM__HELD(device) device = gpushim__use_device(handle, __func__);
     struct gpushim__stream *stream = device ? gpushim__stream_open(device, __func__) : NULL;
     return stream ? stream->handle : NULL;
 }
@@ -59,21 +58,27 @@ gpushim_status gpushim_stream_destroy(gpushim_stream *handle)
     struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
     if (!stream)
         return gpushim_last_status();
-    if (stream == stream->device->default_stream)
+    if (stream == stream->device->default_stream) {
+        gpushim__handle_drop(handle);
         return gpushim__fail(GPUSHIM_ERR_INVALID,
                              "%s: the default stream lives until gpushim_close", __func__);
+    }
+    GPUSHIM__HELD(device) device = gpushim__take_over(stream->device, handle, __func__);
+    if (!device)
+        return GPUSHIM_ERR_INVALID;
 
-    gpushim_status status = stream->device->backend->sync(stream);
+    gpushim_status status = device->backend->sync(stream);
     if (status == GPUSHIM_OK)
         gpushim__stream_close(stream);
+    else
+        gpushim__handle_revive(handle);
     return status;
 }
 
 gpushim_status gpushim_sync(gpushim_stream *handle)
 {
     /* Even on a poisoned device, so that nothing is still using the caller's memory afterwards. */
-    struct gpushim__stream *stream =
-        gpushim__handle_object(GPUSHIM__STREAM_HANDLE, handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__handle_hold(GPUSHIM__STREAM_HANDLE, handle, __func__);
     if (!stream)
         return GPUSHIM_ERR_INVALID;
     gpushim_status status = stream->device->backend->sync(stream);
@@ -82,7 +87,7 @@ gpushim_status gpushim_sync(gpushim_stream *handle)
 
 gpushim_status gpushim_stream_query(gpushim_stream *handle, bool *done)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, __func__);
     if (!stream)
         return gpushim_last_status();
     if (!done)
@@ -107,7 +112,7 @@ static void call_back(void *argument, gpushim_status status)
 gpushim_status gpushim_stream_callback(gpushim_stream *handle, gpushim_callback_fn *function,
                                        void *user)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, __func__);
     if (!stream)
         return gpushim_last_status();
     if (!function)
@@ -125,7 +130,7 @@ gpushim_status gpushim_stream_callback(gpushim_stream *handle, gpushim_callback_
 
 void *gpushim_native_stream(gpushim_stream *handle)
 {
-    struct gpushim__stream *stream = gpushim__use_stream(handle, __func__);
+    GPUSHIM__HELD(stream) stream = gpushim__use_stream(handle, __func__);
     if (stream && stream->device->backend->native_stream)
         return stream->device->backend->native_stream(stream);
     if (stream)

@@ -79,13 +79,12 @@ static gpushim_status complete(struct gpushim__request *request, size_t per_thre
     return GPUSHIM_OK;
 }
 
-gpushim_status gpushim_suggest_sized(gpushim_kernel *kernel, gpushim_device *device,
+gpushim_status gpushim_suggest_sized(gpushim_kernel *kernel, gpushim_device *handle,
                                      size_t shared_per_thread, gpushim_config *config, size_t size)
 {
     struct gpushim__request request = {.call = "gpushim_suggest"};
-    request.device = gpushim__use_device(device, request.call);
-    if (!request.device ||
-        gpushim__use_kernel(&request.launch, kernel, request.call) != GPUSHIM_OK ||
+    GPUSHIM__HELD(device) device = request.device = gpushim__use_device(handle, request.call);
+    if (!device || gpushim__use_kernel(&request.launch, kernel, request.call) != GPUSHIM_OK ||
         gpushim__read_config(&request, config, size) != GPUSHIM_OK ||
         complete(&request, shared_per_thread) != GPUSHIM_OK)
         return gpushim_last_status();
