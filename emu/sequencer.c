@@ -8,6 +8,7 @@
  * for and cannot know why. It goes on alone once its patience runs out. */
 #include "sequencer.h"
 
+#include "lib/fork.h"
 #include "strand.h"
 #include "thread.h"
 
@@ -15,7 +16,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     /* Spells are counted in steps, of up to 2 to these powers. One that gave way counts as many. */
@@ -31,7 +31,6 @@ enum {
 
 struct gpushim__sequencer {
     uint64_t seed;
-    pid_t process;
     unsigned devices; /* under `joining` */
     pthread_t thread;
 
@@ -57,6 +56,14 @@ struct gpushim__sequencer {
 
 static pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
 static struct gpushim__sequencer *the_sequencer;
+
+static void leave_behind(void)
+{
+    pthread_mutex_init(&joining, NULL);
+    the_sequencer = NULL;
+}
+
+GPUSHIM__AFTER_FORK(leave_behind)
 
 /* Waits for a signal or a tick, and counts ticks. Returns false once they exceed the patience. */
 static bool be_patient(struct gpushim__sequencer *s, pthread_cond_t *signal, unsigned *ticks,
@@ -371,7 +378,6 @@ static struct gpushim__sequencer *create(uint64_t seed)
     }
     *s = (struct gpushim__sequencer){
         .seed = seed,
-        .process = getpid(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .busy = TAILQ_HEAD_INITIALIZER(s->busy),
         .dice = gpushim__dice_for(seed, 0),
@@ -394,7 +400,7 @@ static struct gpushim__sequencer *create(uint64_t seed)
 struct gpushim__sequencer *gpushim__sequencer_join(uint64_t seed)
 {
     pthread_mutex_lock(&joining);
-    if (!the_sequencer || the_sequencer->process != getpid()) /* a fork leaves its thread behind */
+    if (!the_sequencer)
         the_sequencer = create(seed);
     struct gpushim__sequencer *s = the_sequencer;
     if (s)
@@ -407,7 +413,7 @@ void gpushim__sequencer_leave(struct gpushim__sequencer *s)
 {
     pthread_mutex_lock(&joining);
     bool last = --s->devices == 0;
-    if (last && s == the_sequencer)
+    if (last)
         the_sequencer = NULL;
     pthread_mutex_unlock(&joining);
     if (!last)

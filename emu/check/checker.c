@@ -1,6 +1,8 @@
 /* The checker's start, and the end of a process that has been checked. */
 #include "frame.h"
 
+#include "lib/fork.h"
+
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,9 +97,12 @@ __attribute__((destructor(101))) static void finish(void)
     end_if_reported();
 }
 
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+
 /* The parent's work, memory and reports are not the child's. */
 static void start_child(void)
 {
+    pthread_mutex_init(&opening, NULL);
     gpushim__reset_turn();
     gpushim__activity = (struct gpushim__activity){.queued = gpushim__activity.queued};
     LIST_INIT(&gpushim__now.residents);
@@ -106,19 +111,19 @@ static void start_child(void)
     gpushim__give_turn();
 }
 
+GPUSHIM__AT_FORK(GPUSHIM__TURN_LOCK, gpushim__take_turn, gpushim__give_turn, start_child)
+
 gpushim_status gpushim__check_open(const struct gpushim__settings *settings)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&opening);
     gpushim_status status = gpushim__checks ? GPUSHIM_OK : gpushim__open_json(settings->check_json);
     if (!gpushim__checks && status == GPUSHIM_OK) {
         gpushim__checks = settings->check;
         on_exit(note_status, NULL);
         at_quick_exit(end_if_reported);
-        pthread_atfork(gpushim__take_turn, gpushim__give_turn, start_child);
         gpushim__catch_faults();
         gpushim__each_adopted(gpushim__check_adopted);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&opening);
     return status;
 }
