@@ -8,6 +8,8 @@ core_sources += \
     emu/check/crowds.c \
     emu/check/faults.c \
     emu/check/fences.c \
+    emu/check/findings.c emu/check/findings.h \
+    emu/check/flags.c \
     emu/check/history.c emu/check/history.h \
     emu/check/host_pages.c emu/check/host_pages.h \
     emu/check/knowledge.c emu/check/knowledge.h \
@@ -17,7 +19,7 @@ core_sources += \
     emu/check/order.c emu/check/order.h \
     emu/check/output.c \
     emu/check/pools.c \
-    emu/check/races.c \
+    emu/check/races.c emu/check/visit.h \
     emu/check/regions.c \
     emu/check/report.c \
     emu/check/spins.c \

@@ -1,21 +1,18 @@
 /* A thread's accesses. Each is compared with those that it conflicts with, and then recorded.
  *
  * Stores of the same value may race with each other. They form a crowd, and a read that follows any
- * one of them is in order, since no other can change what it gets.
- *
- * A volatile store is a signal, and as good as an atomic, if a fence has come before it. A volatile
- * load is if it polls. Any other volatile access races like a plain one with all but atomics. */
+ * one of them is in order, since no other can change what it gets. */
 #include "transfers.h"
 #include "unset.h"
 #include "verdicts.h"
+#include "visit.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define BIT(plane) (1u << GPUSHIM__##plane)
 
 enum {
     ATOMICS = BIT(ATOMIC_WRITES) | BIT(ATOMIC_UPDATES) | BIT(BLOCK_ATOMICS),
     PLAIN = BIT(READS) | BIT(LDG_READS) | BIT(WRITES),
-    SPECIAL = GPUSHIM__SITE_VOLATILE | GPUSHIM__SITE_LDG | GPUSHIM__SITE_ATOMIC
+    FLAG = GPUSHIM__SITE_VOLATILE | GPUSHIM__SITE_ATOMIC
 };
 
 static const unsigned conflicts[GPUSHIM__PLANES] = {
@@ -28,51 +25,6 @@ static const unsigned conflicts[GPUSHIM__PLANES] = {
     [GPUSHIM__ATOMIC_UPDATES] = PLAIN | BIT(BLOCK_ATOMICS),
     [GPUSHIM__BLOCK_ATOMICS] = PLAIN | ATOMICS,
 };
-
-/* An access, or the part of it that is in one page. */
-struct visit {
-    const struct gpushim__access *access;
-    struct gpushim__block_shadow *block;
-    struct gpushim__history *history;
-    unsigned char *set;
-    size_t offset;       /* of the access, in the history */
-    gpushim__tick floor; /* all before it is ordered before the access */
-    gpushim__cell stamp;
-};
-
-/* Its block must be the running one. */
-INLINE struct visit visit_of(const struct gpushim__access *access)
-{
-    const struct gpushim__checked_thread *thread = access->thread;
-    const struct gpushim__region *region = access->region;
-    struct visit visit = {.access = access, .block = thread->block->shadow};
-    visit.stamp = (gpushim__cell)gpushim__timeline.now << 32 | access->spot << GPUSHIM__SPOT_AT |
-                  thread->rank << GPUSHIM__RANK_AT;
-    if (region->space == GPUSHIM__SHARED_SPACE) {
-        visit.history = visit.block->shared;
-        visit.set = visit.block->shared_set;
-        visit.offset = region->start + access->offset - (uintptr_t)thread->block->runner->shared;
-        visit.floor = visit.block->barrier;
-    } else {
-        const struct gpushim__memory_shadow *memory = region->shadow;
-        visit.history = memory->history;
-        visit.set = memory->set;
-        visit.offset = access->offset;
-        visit.floor = visit.block->launch->settled;
-    }
-    return visit;
-}
-
-static struct visit begin(const struct gpushim__access *access)
-{
-    gpushim__enter(access->thread->block);
-    return visit_of(access);
-}
-
-static gpushim__cell *cell_at(const struct gpushim__page *page, unsigned plane, size_t at)
-{
-    return &page->cells[plane][at >> page->shifts[plane]];
-}
 
 /* ---- Comparing ------------------------------------------------------------------------------- */
 
@@ -87,15 +39,6 @@ INLINE bool is_own(const struct gpushim__block_shadow *block, gpushim__cell cell
 INLINE bool is_plainly_before(const struct visit *visit, gpushim__cell cell)
 {
     return gpushim__tick_in(cell) < visit->floor || is_own(visit->block, cell, visit->stamp);
-}
-
-static uint32_t unordered(const struct visit *visit, struct gpushim__member member)
-{
-    gpushim__tick tick = gpushim__tick_in(member.stamp);
-    if (tick < visit->floor)
-        return 0;
-    return gpushim__unordered(visit->block, visit->access->thread->rank, tick,
-                              gpushim__rank_in(member.stamp) / GPUSHIM__WARP_SIZE, member.lanes);
 }
 
 /* The tick of the latest member that is ordered before the access, or 0. */
@@ -121,12 +64,6 @@ static gpushim__tick observed(const struct visit *visit, const struct gpushim__p
         latest = tick > latest ? tick : latest;
     }
     return latest;
-}
-
-static bool is_volatile(gpushim__cell stamp)
-{
-    const struct gpushim__site *site = gpushim__site_at(gpushim__spot_in(stamp));
-    return site && site->flags & GPUSHIM__SITE_VOLATILE;
 }
 
 /* Are two accesses in order although neither happens before the other? */
@@ -272,8 +209,7 @@ INLINE bool is_clear_of_transfers(const struct visit *visit, enum gpushim__plane
            access->offset + access->bytes <= clear->to;
 }
 
-/* `value` is for GPUSHIM__WRITES alone. */
-static void watch(const struct visit *visit, enum gpushim__plane plane, const void *value)
+void gpushim__watch(const struct visit *visit, enum gpushim__plane plane, const void *value)
 {
     const struct gpushim__access *access = visit->access;
     if (!(gpushim__checks & GPUSHIM__CHECK_RACE) ||
@@ -301,8 +237,8 @@ static void watch(const struct visit *visit, enum gpushim__plane plane, const vo
 }
 
 /* Nearly every access is a plain one to a single cell, among other plain ones that are plainly in
- * order. This does for those what `watch` would, and returns false, having done nothing, for the
- * rest. */
+ * order. This does for those what gpushim__watch would, and returns false, having done nothing, for
+ * the rest. */
 INLINE bool watch_quickly(const struct visit *visit, enum gpushim__plane plane)
 {
     const struct gpushim__access *access = visit->access;
@@ -334,113 +270,13 @@ INLINE bool watch_quickly(const struct visit *visit, enum gpushim__plane plane)
     return true;
 }
 
-/* ---- Volatiles, atomics and ldg -------------------------------------------------------------- */
-
-static uintptr_t address_of(const struct gpushim__access *access)
-{
-    return access->region->start + access->offset;
-}
-
-static enum gpushim__range range_of(const struct gpushim__access *access)
-{
-    bool near =
-        access->region->space == GPUSHIM__SHARED_SPACE ||
-        (access->site->flags & GPUSHIM__SITE_ATOMIC && access->site->scope == GPUSHIM__BLOCK_SCOPE);
-    return near ? GPUSHIM__NEAR : GPUSHIM__FAR;
-}
-
-/* Not every atomic does, or a counter that the host reads too early would go unreported. */
-static void note_talk(const struct visit *visit, bool is_flag)
-{
-    enum gpushim__space space = visit->access->region->space;
-    if ((is_flag || visit->access->site->scope == GPUSHIM__SYSTEM_SCOPE) &&
-        (space == GPUSHIM__MANAGED_SPACE || space == GPUSHIM__PINNED_SPACE))
-        gpushim__talks_to_host(visit->block->launch);
-}
-
-static enum gpushim__plane atomic_plane(const struct gpushim__access *access, bool observes)
-{
-    if (access->region->space != GPUSHIM__SHARED_SPACE && range_of(access) == GPUSHIM__NEAR)
-        return GPUSHIM__BLOCK_ATOMICS;
-    return observes ? GPUSHIM__ATOMIC_UPDATES : GPUSHIM__ATOMIC_WRITES;
-}
-
-static enum gpushim__plane read_plane(const struct gpushim__access *access)
-{
-    unsigned flags = access->site->flags;
-    if (flags & (GPUSHIM__SITE_ATOMIC | GPUSHIM__SITE_POLL) || gpushim__is_guess(access->spot))
-        return GPUSHIM__ATOMIC_READS;
-    if (flags & GPUSHIM__SITE_VOLATILE)
-        return GPUSHIM__VOLATILE_READS;
-    return flags & GPUSHIM__SITE_LDG && access->region->space != GPUSHIM__SHARED_SPACE
-               ? GPUSHIM__LDG_READS
-               : GPUSHIM__READS;
-}
-
-static void watch_read(const struct visit *visit)
-{
-    const struct gpushim__access *access = visit->access;
-    bool is_flag = access->site->flags & (GPUSHIM__SITE_VOLATILE | GPUSHIM__SITE_ATOMIC);
-    if (is_flag)
-        note_talk(visit, true);
-    watch(visit, read_plane(access), NULL);
-    if (is_flag) {
-        gpushim__read_signal(visit->block, access->thread->rank, address_of(access),
-                             range_of(access));
-        visit->block->threads[access->thread->rank].last_volatile = address_of(access);
-    }
-}
-
-static gpushim__cell cell_of(const struct visit *visit, enum gpushim__plane plane)
-{
-    const struct gpushim__page *page = visit->history->pages[visit->offset / GPUSHIM__PAGE];
-    return page && page->cells[plane] ? *cell_at(page, plane, visit->offset % GPUSHIM__PAGE) : 0;
-}
-
-/* What is read and written back after a fence is data under a lock, unless it is also polled. */
-static bool is_signal(const struct visit *visit)
-{
-    const struct gpushim__thread_shadow *thread =
-        &visit->block->threads[visit->access->thread->rank];
-    return thread->has_fenced && (thread->last_volatile != address_of(visit->access) ||
-                                  gpushim__tick_in(cell_of(visit, GPUSHIM__ATOMIC_READS)) >=
-                                      visit->block->launch->settled);
-}
-
-static void watch_special_write(const struct visit *visit, const void *value)
-{
-    const struct gpushim__access *access = visit->access;
-    bool strong = access->site->flags & GPUSHIM__SITE_ATOMIC || is_signal(visit);
-    note_talk(visit, true);
-    watch(visit, strong ? atomic_plane(access, false) : GPUSHIM__WRITES, value);
-    gpushim__write_signal(visit->block, access->thread->rank, address_of(access), range_of(access),
-                          false);
-}
-
-/* Has this thread just read the word with a plain load? Then that is a guess. */
-static void find_guess(const struct visit *visit)
-{
-    unsigned rank = visit->access->thread->rank;
-    struct gpushim__member member = gpushim__latest(cell_of(visit, GPUSHIM__READS));
-    for (; gpushim__tick_in(member.stamp) >= visit->block->barrier;
-         member = gpushim__earlier(member)) {
-        gpushim__spot spot = gpushim__spot_in(member.stamp);
-        if (gpushim__rank_in(member.stamp) / GPUSHIM__WARP_SIZE == rank / GPUSHIM__WARP_SIZE &&
-            member.lanes >> rank % GPUSHIM__WARP_SIZE & 1 &&
-            gpushim__owner_of(gpushim__tick_in(member.stamp)).origin == visit->block->origin) {
-            gpushim__guesses[spot / 8] |= (unsigned char)(1u << spot % 8);
-            return;
-        }
-    }
-}
-
 /* ---- The events ------------------------------------------------------------------------------ */
 
 INLINE bool may_be_quick(const struct gpushim__access *access)
 {
     return access->thread->block->shadow == gpushim__timeline.running &&
            access->spot < GPUSHIM__SPOTS &&
-           !(access->site->flags & (SPECIAL | GPUSHIM__SITE_KNOWN_RACE));
+           !(access->site->flags & (FLAG | GPUSHIM__SITE_LDG | GPUSHIM__SITE_KNOWN_RACE));
 }
 
 /* A scalar's load reports what is not set, and a struct's passes it on to `unset`, if there is one.
@@ -450,10 +286,13 @@ __attribute__((noinline)) static void read_slowly(const struct gpushim__access *
 {
     struct visit visit = begin(access);
     if (scalar && !gpushim__all_set(visit.set, visit.offset, access->bytes))
-        gpushim__read_unset(access, read_plane(access));
+        gpushim__read_unset(access, gpushim__read_plane(access));
     if (unset)
         gpushim__get_unset(visit.set, visit.offset, access->bytes, unset);
-    watch_read(&visit);
+    if (access->site->flags & FLAG)
+        gpushim__watch_flag_read(&visit);
+    else
+        gpushim__watch(&visit, gpushim__read_plane(access), NULL);
 }
 
 __attribute__((noinline)) static void write_slowly(const struct gpushim__access *access,
@@ -468,10 +307,10 @@ __attribute__((noinline)) static void write_slowly(const struct gpushim__access 
         gpushim__put_unset(gpushim__need_bitmap(access->region->shadow), visit.offset,
                            access->bytes, unset);
 
-    if (access->site->flags & SPECIAL)
-        watch_special_write(&visit, value);
+    if (access->site->flags & FLAG)
+        gpushim__watch_flag_write(&visit, value);
     else
-        watch(&visit, GPUSHIM__WRITES, value);
+        gpushim__watch(&visit, GPUSHIM__WRITES, value);
 }
 
 void gpushim__shadow_load(const struct gpushim__access *access)
@@ -516,28 +355,4 @@ void gpushim__shadow_write(const struct gpushim__access *access, const void *val
                            const unsigned char *unset)
 {
     write_slowly(access, value, unset);
-}
-
-void gpushim__shadow_atomic(const struct gpushim__access *access, enum gpushim__atomic_op op,
-                            bool wrote)
-{
-    struct visit visit = begin(access);
-    unsigned rank = access->thread->rank;
-    bool observes = !(access->site->flags & GPUSHIM__SITE_UNUSED);
-    enum gpushim__plane plane = wrote ? atomic_plane(access, observes) : GPUSHIM__ATOMIC_READS;
-
-    /* An exchange is also how a word is stored atomically. */
-    if (op != GPUSHIM__EXCH && !gpushim__all_set(visit.set, visit.offset, access->bytes))
-        gpushim__read_unset(access, plane);
-    if (wrote)
-        gpushim__set_scalar(visit.set, visit.offset, access->bytes);
-
-    if (op == GPUSHIM__CAS || op == GPUSHIM__MIN || op == GPUSHIM__MAX)
-        find_guess(&visit);
-    note_talk(&visit, op == GPUSHIM__LOAD || !wrote);
-    watch(&visit, plane, NULL);
-    if (observes)
-        gpushim__read_signal(visit.block, rank, address_of(access), range_of(access));
-    if (wrote)
-        gpushim__write_signal(visit.block, rank, address_of(access), range_of(access), true);
 }

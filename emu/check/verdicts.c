@@ -1,216 +1,8 @@
-/* Most findings are reported at once. Those that what follows may explain, or excuse, are held back
- * until the next barrier if they are in shared memory, and else until the launch ends:
- *
- * - a read of uninitialised memory, which is a race if the write comes a moment later;
- * - a plain read against an atomic, which may turn out to be the guess for a compare-and-swap;
- * - a race on a volatile, which may be the flag that lacks a fence, whose data is the better
- * report;
- * - the host against an atomic, which a system fence may show to be a message to it. */
+/* Who the parties of a race are, why nothing orders them, and what would. */
 #include "verdicts.h"
 
+#include "findings.h"
 #include "transfers.h"
-
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-enum doubt { SURE, MAY_BE_RACE, MAY_BE_GUESS, MAY_BE_FLAG, MAY_BE_MESSAGE };
-
-struct side {
-    struct gpushim__party party;
-    const char *subject; /* if it is no thread */
-    enum gpushim__plane plane;
-    gpushim__spot queued_at; /* of a thread's launch */
-    uint64_t serial;
-    size_t offset, bytes;
-};
-
-struct finding {
-    enum gpushim__kind kind;
-    enum doubt doubt;
-    struct side now, earlier; /* the second is zeros for uninitialised memory */
-    struct gpushim__region region;
-    const struct gpushim__variable *variable;
-    const char *why, *cure;
-
-    const struct gpushim__block_shadow *block; /* whose shared memory it is in, or NULL */
-    uint64_t times;
-};
-
-enum { MOST_HELD = 64 };
-static struct finding held[MOST_HELD];
-static unsigned held_count;
-
-unsigned char gpushim__guesses[GPUSHIM__SPOTS / 8];
-
-/* ---- Words ----------------------------------------------------------------------------------- */
-
-static bool has_flag(gpushim__spot spot, unsigned flag)
-{
-    const struct gpushim__site *site = gpushim__site_at(spot);
-    return site && site->flags & flag;
-}
-
-static const char *verb(const struct side *side, bool past)
-{
-    static const char *const verbs[GPUSHIM__PLANES][2] = {
-        [GPUSHIM__READS] = {"reads", "read them"},
-        [GPUSHIM__LDG_READS] = {"reads, with ldg,", "read them with ldg"},
-        [GPUSHIM__ATOMIC_READS] = {"atomically reads", "read them atomically"},
-        [GPUSHIM__WRITES] = {"writes", "wrote them"},
-        [GPUSHIM__ATOMIC_WRITES] = {"atomically updates", "updated them atomically"},
-        [GPUSHIM__ATOMIC_UPDATES] = {"atomically updates", "updated them atomically"},
-        [GPUSHIM__BLOCK_ATOMICS] = {"updates, with a block's scope,",
-                                    "updated them with a block's scope"},
-    };
-    enum gpushim__plane plane = side->plane;
-    if (plane != GPUSHIM__LDG_READS && !has_flag(side->party.spot, GPUSHIM__SITE_ATOMIC))
-        plane = plane < GPUSHIM__WRITES ? GPUSHIM__READS : GPUSHIM__WRITES;
-    return verbs[plane][past];
-}
-
-static void note_launch(const struct side *side)
-{
-    if (side->queued_at)
-        gpushim__note(&(struct gpushim__party){.spot = side->queued_at}, "'%s' was launched here",
-                      side->party.kernel);
-}
-
-static const char *headline(const struct finding *finding)
-{
-    bool shared = finding->region.space == GPUSHIM__SHARED_SPACE;
-    if (finding->kind == GPUSHIM__UNINITIALIZED)
-        return shared ? "read of uninitialised shared memory"
-                      : "read of uninitialised global memory";
-    if (finding->kind != GPUSHIM__STREAM_RACE)
-        return shared ? "data race on shared memory" : "data race on global memory";
-    return finding->why;
-}
-
-static void publish(const struct finding *finding)
-{
-    const struct side *now = &finding->now, *earlier = &finding->earlier;
-    if (!gpushim__report(finding->kind, &now->party, earlier->party.spot, "%s", headline(finding)))
-        return;
-
-    char opening[64];
-    snprintf(opening, sizeof opening, "%s%s", now->subject ? now->subject : "", verb(now, false));
-    gpushim__note_access(&now->party, opening, &finding->region, (ptrdiff_t)now->offset, now->bytes,
-                         finding->variable);
-    if (finding->kind == GPUSHIM__STREAM_RACE) {
-        gpushim__note(&earlier->party, "%s%s, and nothing makes either wait for the other",
-                      earlier->subject ? earlier->subject : "", verb(earlier, true));
-        note_launch(now);
-        note_launch(earlier);
-    } else if (finding->kind != GPUSHIM__UNINITIALIZED) {
-        gpushim__note(&earlier->party, "%s, and %s", verb(earlier, true), finding->why);
-    }
-    gpushim__advise("%s", finding->cure);
-}
-
-/* ---- Holding back ---------------------------------------------------------------------------- */
-
-/* A debugger is to stop at the faulty access, which a report that is held back has long passed. */
-static bool is_traced(void)
-{
-    static int traced = -1;
-    if (traced < 0) {
-        char status[1024] = "";
-        int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-        traced = file >= 0 && read(file, status, sizeof status - 1) > 0 &&
-                 strstr(status, "TracerPid:") && !strstr(status, "TracerPid:\t0");
-        if (file >= 0)
-            close(file);
-    }
-    return traced;
-}
-
-static struct finding take(unsigned index)
-{
-    struct finding taken = held[index];
-    memmove(&held[index], &held[index + 1], (--held_count - index) * sizeof taken);
-    return taken;
-}
-
-static void release(unsigned index)
-{
-    struct finding finding = take(index);
-    if (finding.doubt == MAY_BE_GUESS && (gpushim__is_guess(finding.now.party.spot) ||
-                                          gpushim__is_guess(finding.earlier.party.spot)))
-        return;
-    for (uint64_t i = 0; i < finding.times; i++)
-        publish(&finding);
-}
-
-static void drop_held(enum doubt doubt)
-{
-    for (unsigned i = held_count; i-- > 0;)
-        if (held[i].doubt == doubt)
-            take(i);
-}
-
-/* A read that races with a write has not read uninitialised memory so much as come too early. */
-static void drop_early_reads(const struct finding *race)
-{
-    uintptr_t from = race->region.start + race->now.offset;
-    for (unsigned i = held_count; i-- > 0;) {
-        uintptr_t at = held[i].region.start + held[i].now.offset;
-        gpushim__spot spot = held[i].now.party.spot;
-        if (held[i].doubt == MAY_BE_RACE &&
-            (spot == race->now.party.spot || spot == race->earlier.party.spot ||
-             (at < from + race->now.bytes && from < at + held[i].now.bytes)))
-            take(i);
-    }
-}
-
-static void submit(struct finding *finding)
-{
-    if (finding->kind != GPUSHIM__UNINITIALIZED)
-        drop_early_reads(finding);
-    if (finding->doubt == SURE ||
-        (is_traced() && (finding->doubt == MAY_BE_RACE || finding->doubt == MAY_BE_FLAG))) {
-        publish(finding);
-        return;
-    }
-    for (struct finding *same = held; same != held + held_count; same++) {
-        if (same->kind == finding->kind && same->block == finding->block &&
-            same->now.party.spot == finding->now.party.spot &&
-            same->earlier.party.spot == finding->earlier.party.spot) {
-            same->times++;
-            return;
-        }
-    }
-    if (held_count == MOST_HELD)
-        release(0);
-    finding->times = 1;
-    held[held_count++] = *finding;
-}
-
-void gpushim__shadow_flush(void)
-{
-    while (held_count > 0)
-        release(0);
-}
-
-void gpushim__flush_shared(const struct gpushim__block_shadow *block)
-{
-    for (unsigned i = 0; i < held_count;)
-        held[i].block == block ? release(i) : (void)i++;
-}
-
-void gpushim__flush_region(const struct gpushim__region *region)
-{
-    for (unsigned i = 0; i < held_count;)
-        held[i].region.start == region->start ? release(i) : (void)i++;
-}
-
-void gpushim__talks_to_host(struct gpushim__errand *launch)
-{
-    if (!launch->talks_to_host)
-        drop_held(MAY_BE_MESSAGE);
-    launch->talks_to_host = true;
-}
 
 /* ---- The parties ----------------------------------------------------------------------------- */
 
@@ -287,7 +79,7 @@ void gpushim__read_unset(const struct gpushim__access *access, enum gpushim__pla
                                    "and pass a barrier, before this read"
                                  : "device memory starts out arbitrary: fill it, copy to it or "
                                    "write it before this read";
-    submit(&finding);
+    gpushim__submit_finding(&finding);
 }
 
 /* ---- Between streams, and with the host ------------------------------------------------------ */
@@ -315,7 +107,7 @@ static void between_streams(struct finding *finding, bool with_host)
                                 "the other stream wait for it";
     if (with_host && (is_atomic(finding->now.plane) || is_atomic(finding->earlier.plane)))
         finding->doubt = MAY_BE_MESSAGE;
-    submit(finding);
+    gpushim__submit_finding(finding);
 }
 
 void gpushim__thread_after_transfer(const struct gpushim__access *access, enum gpushim__plane plane,
@@ -461,7 +253,7 @@ void gpushim__thread_after_thread(const struct gpushim__access *access, enum gpu
         explain_barriers(&finding, relation, both_strong);
         finding.doubt = both_strong ? MAY_BE_FLAG : finding.doubt;
     } else {
-        drop_held(MAY_BE_FLAG);
+        gpushim__drop_findings(MAY_BE_FLAG);
     }
-    submit(&finding);
+    gpushim__submit_finding(&finding);
 }
