@@ -2,7 +2,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARN_CFLAGS) $(DWARF_CFLAGS)
+AM_CCASFLAGS = $(DWARF_CFLAGS)
 
 bin_PROGRAMS =
 pkglibexec_PROGRAMS =
@@ -32,6 +33,7 @@ include tests/local.mk
 include bench/local.mk
 include examples/local.mk
 include tools/local.mk
+include tools/install.mk
 
 # Tests, examples and the benchmark are built as users' programs are: against an installed copy.
 # A rule that uses $(GPUSHIM_CC) or $(STAGE_PKG_CONFIG) depends on stage.stamp.
@@ -42,11 +44,16 @@ STAGE_PKG_CONFIG = PKG_CONFIG_PATH='$(STAGE)/lib/pkgconfig' $(PKG_CONFIG)
 stage.stamp: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(pkglibexec_PROGRAMS) $(dist_pkgdata_DATA) \
              $(include_HEADERS) $(kernel_HEADERS) $(detail_HEADERS) lib/gpushim.pc.in \
              lib/gpushim-cuda.pc.in $(dist_gdbscript_DATA)
-	$(AM_V_GEN)rm -rf stage && $(MAKE) $(AM_MAKEFLAGS) install DESTDIR= prefix='$(STAGE)' \
-	    exec_prefix='$(STAGE)' bindir='$(STAGE)/bin' libdir='$(STAGE)/lib' \
-	    libexecdir='$(STAGE)/libexec' includedir='$(STAGE)/include' datadir='$(STAGE)/share' \
-	    datarootdir='$(STAGE)/share' >stage.log 2>&1 || { cat stage.log; exit 1; }
+	$(AM_V_GEN)rm -rf stage && $(MAKE) $(AM_MAKEFLAGS) staged-install DESTDIR= >stage.log 2>&1 || \
+	    { cat stage.log; exit 1; }
 	$(AM_V_at)touch $@
+
+# `make staged-install` is `make install` under $(STAGE), whatever folders were configured.
+staged-%:
+	$(MAKE) $(AM_MAKEFLAGS) $* prefix='$(STAGE)' exec_prefix='$(STAGE)' bindir='$(STAGE)/bin' \
+	    libdir='$(STAGE)/lib' libexecdir='$(STAGE)/libexec' includedir='$(STAGE)/include' \
+	    datarootdir='$(STAGE)/share' datadir='$(STAGE)/share' mandir='$(STAGE)/share/man' \
+	    docdir='$(STAGE)/share/doc/$(PACKAGE)'
 
 CLEANFILES += stage.stamp stage.log
 CLEAN_DIRS += stage

@@ -1,11 +1,27 @@
 AC_PREREQ([2.69])
-AC_INIT([libgpushim], [0.1.0])
+AC_INIT([libgpushim], [0.3.0])
+
+dnl libtool's CURRENT:REVISION:AGE. A release that adds to a library's ABI raises CURRENT and AGE and
+dnl zeroes REVISION; any other raises REVISION. So the soname never changes.
+AC_SUBST([LIB_VERSION_INFO], [2:0:2])
+AC_SUBST([COMPAT_VERSION_INFO], [0:1:0])
+
 AC_CONFIG_SRCDIR([include/gpushim.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+
+dnl These would be misread by make, the shell, a run path, -Wl or CMake. A folder may still refer to
+dnl another, as in ${prefix}/lib.
+for name in prefix exec_prefix bindir libdir libexecdir includedir datarootdir datadir mandir docdir; do
+    eval "folder=\$$name"
+    unusable=`AS_ECHO_N(["$folder"]) | sed 's/\${[[A-Za-z_]]*}//g' |
+        LC_ALL=C tr -cd '\001-\037\042\043\044\047,:;\134\140|' | wc -c`
+    AS_IF([test "$unusable" -gt 0], [AC_MSG_ERROR([cannot install with $name '$folder': it may have
+spaces, but no control character, quote, backquote, backslash or any of @S|@ @%:@ , : ; |])])
+done
 
 AC_PROG_CC
 AM_PROG_AS
@@ -21,6 +37,15 @@ WARN_CFLAGS="$WARN_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strin
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
+
+dnl Valgrind 3.19 gives up on any program that loads a library with clang's DWARF 5.
+AC_MSG_CHECKING([whether $CC takes -fdebug-default-version=4])
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -fdebug-default-version=4"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [DWARF_CFLAGS=-fdebug-default-version=4 takes=yes], [takes=no])
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([$takes])
+AC_SUBST([DWARF_CFLAGS])
 
 dnl LLVM 19 and its clang, for warp code.
 AC_ARG_WITH([llvm], [AS_HELP_STRING([--without-llvm], [leave out the warp engine's compiler])],
@@ -38,7 +63,8 @@ AS_IF([test "x$with_llvm" != xno && test "x$cross_compiling" != xyes], [
     AC_MSG_RESULT([$have_llvm])])
 AS_IF([test $have_llvm = yes], [
     LLVM_CPPFLAGS="-isystem $llvm_include"
-    LLVM_LIBS="-L$llvm_lib -Wl,-rpath,$llvm_lib `"$LLVM_CONFIG" --libs --system-libs`"
+    LLVM_RPATH="-Wl,-rpath,$llvm_lib"
+    LLVM_LIBS="-L$llvm_lib \$(LLVM_RPATH) `"$LLVM_CONFIG" --libs --system-libs`"
     llvm_summary="yes, $CLANG"
 ], [
     AS_IF([test "x$with_llvm" = xyes],
@@ -50,6 +76,7 @@ AS_IF([test $have_llvm = yes], [
 AC_SUBST([CLANG])
 AC_SUBST([LLVM_CPPFLAGS])
 AC_SUBST([LLVM_LIBS])
+AC_SUBST([LLVM_RPATH])
 AM_CONDITIONAL([HAVE_LLVM], [test $have_llvm = yes])
 
 dnl .cu files are C++, so clang also needs that language's library.
@@ -67,13 +94,20 @@ dnl nvcc, for GPU code. The library itself needs nothing of CUDA's.
 AC_ARG_WITH([nvcc], [AS_HELP_STRING([--without-nvcc], [have gpushim-cc build no GPU code])],
     [], [with_nvcc=check])
 AC_ARG_VAR([NVCC], [NVIDIA's CUDA compiler])
-AS_IF([test "x$with_nvcc" = xno], [NVCC=],
-    [AC_PATH_PROG([NVCC], [nvcc], [], [$PATH$PATH_SEPARATOR/usr/local/cuda/bin])])
-AS_IF([test -n "$NVCC"], [nvcc_summary="yes, $NVCC"], [
-    AS_IF([test "x$with_nvcc" = xyes], [AC_MSG_ERROR([--with-nvcc was given, but there is none])])
-    nvcc_summary="no: gpushim-cc builds no GPU code, so the programs that it builds
-            run only on the emulator (install the CUDA toolkit)"
+AS_IF([test "x$with_nvcc" = xno], [NVCC=], [
+    dnl An installed libgpushim has a link of that name, which is no use here.
+    nvcc_path=`AS_ECHO(["$PATH:/usr/local/cuda/bin"]) | tr : '\n' | while IFS= read -r folder; do
+        readlink "$folder/nvcc" | grep -q 'gpushim-cc$' || AS_ECHO_N(["$folder:"]); done`
+    AC_PATH_PROG([NVCC], [nvcc], [], [${nvcc_path%:}])
 ])
+AS_IF([test "x$with_nvcc" = xno], [look_for_nvcc=0], [look_for_nvcc=1])
+AC_DEFINE_UNQUOTED([LOOK_FOR_NVCC], [$look_for_nvcc],
+    [Whether gpushim-cc may use an nvcc that configure did not find.])
+AS_IF([test -n "$NVCC"], [nvcc_summary="yes, $NVCC"],
+    [test "x$with_nvcc" = xyes], [AC_MSG_ERROR([--with-nvcc was given, but there is none])],
+    [test "x$with_nvcc" = xno], [nvcc_summary="no: gpushim-cc builds no GPU code"],
+    [nvcc_summary="no: until the CUDA toolkit is installed, gpushim-cc builds no GPU code,
+            so the programs that it builds run only on the emulator"])
 AM_CONDITIONAL([HAVE_NVCC], [test -n "$NVCC"])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes check_summary=yes],

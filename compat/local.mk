@@ -74,8 +74,9 @@ compat_libgpushim_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/compat/include
 # Told of libgpushim.la, libtool would link this again to install it, and refuse any prefix but the
 # configured one. So only the linker is told, and the library looks for libgpushim beside itself.
 # Its calls of its own API are bound here, lest they go to a program's wrappers.
-compat_libgpushim_cuda_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-z,nodelete \
-    -Wl,lib/.libs/libgpushim.so '-Wl,-rpath,$$ORIGIN' \
+COMPAT_RPATH = '-Wl,-rpath,$$ORIGIN'
+compat_libgpushim_cuda_la_LDFLAGS = -version-info $(COMPAT_VERSION_INFO) -no-undefined \
+    -Wl,-z,nodelete -Wl,lib/.libs/libgpushim.so $(COMPAT_RPATH) \
     -Wl,-Bsymbolic-functions -Wl,--version-script=$(srcdir)/compat/gpushim-cuda.sym
 EXTRA_compat_libgpushim_cuda_la_DEPENDENCIES = compat/gpushim-cuda.sym lib/libgpushim.la
 EXTRA_DIST += compat/gpushim-cuda.sym compat/stand-ins.sh compat/stand-ins.txt
@@ -86,5 +87,7 @@ stage.stamp: $(compat_HEADERS) $(compat_groups_HEADERS) $(compat_detail_HEADERS)
 install-data-hook:
 	bash $(srcdir)/compat/stand-ins.sh install '$(DESTDIR)$(compatdir)'
 
-uninstall-hook:
+.PHONY: uninstall-stand-ins
+uninstall-local: uninstall-stand-ins
+uninstall-stand-ins:
 	bash $(srcdir)/compat/stand-ins.sh uninstall '$(DESTDIR)$(compatdir)'

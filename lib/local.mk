@@ -28,23 +28,23 @@ lib_libcore_la_LIBADD = -ldl -lm
 lib_LTLIBRARIES = lib/libgpushim.la
 lib_libgpushim_la_SOURCES =
 lib_libgpushim_la_LIBADD = lib/libcore.la
-lib_libgpushim_la_LDFLAGS = -version-info 1:0:1 -no-undefined -Wl,-z,nodelete \
+lib_libgpushim_la_LDFLAGS = -version-info $(LIB_VERSION_INFO) -no-undefined -Wl,-z,nodelete \
     -Wl,--version-script=$(srcdir)/lib/gpushim.sym
 EXTRA_lib_libgpushim_la_DEPENDENCIES = lib/gpushim.sym
 EXTRA_DIST += lib/gpushim.sym lib/gpushim.pc.in lib/gpushim-cuda.pc.in
 
-# Written at install time, so that it follows `make install prefix=...`. Outside /usr, programs get
-# a run path, and so start without LD_LIBRARY_PATH or ldconfig.
+# Written at install time, so that it follows `make install prefix=...`. Outside the loader's own
+# folders, programs get a run path, and so start without LD_LIBRARY_PATH or ldconfig.
 pkgconfigdir = $(libdir)/pkgconfig
+pc_substitutions = $(foreach name,prefix libdir includedir pkgdatadir, \
+    -e 's|[@]$(name)@|$(subst &,\&,$($(name)))|') -e 's|[@]version@|$(VERSION)|'
 
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
-	case '$(libdir)' in /usr/lib* | /lib*) rpath= ;; *) rpath='-Wl,-rpath,$${libdir}' ;; esac; \
+	rpath='-Wl,-rpath,"$${libdir}"'; \
+	if echo '$(libdir)' | grep -Eqx '(/+usr)?/+(lib|lib64|lib/[^/]*-linux-[^/]*)/*'; then rpath=; fi; \
 	for name in gpushim gpushim-cuda; do \
-	    $(SED) -e 's|[@]prefix@|$(prefix)|' -e 's|[@]libdir@|$(libdir)|' \
-	        -e 's|[@]includedir@|$(includedir)|' -e 's|[@]version@|$(VERSION)|' \
-	        -e 's|[@]pkgdatadir@|$(pkgdatadir)|' \
-	        -e "s|[@]rpath@|$$rpath|" $(srcdir)/lib/$$name.pc.in \
+	    $(SED) $(pc_substitutions) -e "s|[@]rpath@|$$rpath|" $(srcdir)/lib/$$name.pc.in \
 	        >'$(DESTDIR)$(pkgconfigdir)'/$$name.pc && \
 	    chmod 644 '$(DESTDIR)$(pkgconfigdir)'/$$name.pc || exit; \
 	done

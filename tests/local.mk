@@ -5,6 +5,10 @@ AM_TESTS_ENVIRONMENT = \
     export STAGE='$(STAGE)' SRCDIR='$(abs_srcdir)' BUILDDIR='$(abs_builddir)' \
         CC='$(CC)' CLANG='$(CLANG)' NVCC='$(NVCC)';
 
+# Their rules pass pkg-config's flags through the shell, which would split them.
+spaces_refused = the tests cannot be built in '$(abs_builddir)', which has a space: use ./dev test
+$(if $(filter check,$(MAKECMDGOALS)),$(if $(word 2,$(abs_builddir)),$(error $(spaces_refused))))
+
 check_DATA = stage.stamp
 EXTRA_DIST += tests/common.sh
 
@@ -19,5 +23,6 @@ include tests/driver/local.mk
 include tests/emu/local.mk
 include tests/install/local.mk
 include tests/modules/local.mk
+include tests/package/local.mk
 include tests/programs/local.mk
 include tests/warp/local.mk

@@ -9,7 +9,7 @@
     opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
     lint_packages=(git clang-format-19 clang-tidy-19 shellcheck check ocl-icd-opencl-dev
         flake8 mypy python3-typeshed)
-    test_packages=(check gdb valgrind)
+    test_packages=(abigail-tools check gdb valgrind)
     if [[ $(uname -m) == x86_64 ]]; then
         test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     fi
@@ -33,6 +33,8 @@ llvm_config() {
 has_package() {
     case $1 in
     build-essential) has_command cc && has_command c++ && has_command make ;;
+    abigail-tools) has_command abidiff ;;
+    debhelper) has_command dh ;;
     libtool) has_command libtoolize ;;
     check) pkg-config --exists check ;;
     clang-19) has_command clang-19 || [[ -x $(llvm_config --bindir)/clang ]] ;;

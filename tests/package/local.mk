@@ -1,0 +1,14 @@
+package_tests = \
+    tests/package/abi.sh \
+    tests/package/prefixes.sh \
+    tests/package/tarball.sh
+
+TESTS += $(package_tests)
+EXTRA_DIST += $(package_tests) tests/package/installed.sh \
+    tests/package/abi/describe.sh tests/package/abi/ungrow.awk \
+    tests/package/abi/libgpushim.abi tests/package/abi/libgpushim-cuda.abi \
+    tests/package/abi/types.abi
+
+installcheck-local:
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/package/installed.sh '$(DESTDIR)$(bindir)' \
+	    '$(DESTDIR)$(libdir)'
