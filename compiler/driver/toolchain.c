@@ -2,6 +2,8 @@
  * the way from one folder to another is used, so an installed tree can be moved. */
 #include "toolchain.h"
 
+#include "config.h"
+
 #include "compiler/driver/configured.h"
 #include "response.h"
 
@@ -99,11 +101,27 @@ static struct list find_cc(void)
     return words.count ? words : split_words(cc);
 }
 
+/* For a toolkit that has come or moved since the build, as with any binary package. Our own
+ * stand-in for a toolkit has a link named nvcc, which must not be taken. */
+static const char *look_for_nvcc(void)
+{
+    const char *path = getenv("PATH");
+    struct list folders = split(path ? path : "", ":");
+    add(&folders, "/usr/local/cuda/bin");
+    for (size_t i = 0; LOOK_FOR_NVCC && i < folders.count; i++) {
+        const char *nvcc = text_of("%s/nvcc", folders.items[i]);
+        const char *real = if_executable(nvcc) ? resolved(nvcc) : NULL;
+        if (real && !after(base_name(real), "gpushim-cc"))
+            return nvcc;
+    }
+    return NULL;
+}
+
 static const char *find_nvcc(void)
 {
     const char *nvcc = setting("GPUSHIM_NVCC");
     if (!nvcc)
-        return if_executable(CONFIGURED_NVCC);
+        return if_executable(CONFIGURED_NVCC) ? CONFIGURED_NVCC : look_for_nvcc();
     return strcasecmp(nvcc, "none") == 0 ? NULL : nvcc;
 }
 
