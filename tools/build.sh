@@ -2,7 +2,8 @@
 # Configuring and building a tree, redoing only what is stale. Needs packages.sh and $root.
 # shellcheck disable=SC2154
 
-# libtool splits paths at spaces when it installs, and the other characters break make or configure.
+# Automake cannot build apart from sources whose path has a space, and the other characters break
+# make or configure.
 is_plain_path() {
     [[ $1 != *[[:space:]\\\"\'\`\#\$\&\;\|\(\)\<\>:,]* ]]
 }
@@ -93,7 +94,15 @@ configure_tree() (
     echo "$machine" >dev.machine
 ) >&2
 
+version_of() {
+    sed -n 's/^PACKAGE_VERSION = //p' "$1/Makefile"
+}
+
+jobs_wanted() {
+    if [[ " ${MAKEFLAGS:-}" =~ \ -j\ ?([0-9]+) ]]; then echo "${BASH_REMATCH[1]}"; else nproc; fi
+}
+
 # make_in TREE ARGUMENT...
 make_in() {
-    (cd "$1" && make --no-print-directory --jobs="$(nproc)" LIBTOOLFLAGS=--silent "${@:2}")
+    (cd "$1" && make --no-print-directory --jobs="$(jobs_wanted)" LIBTOOLFLAGS=--silent "${@:2}")
 }

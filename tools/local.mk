@@ -55,5 +55,6 @@ tests/programs/program-%: tests/programs/%.c tests/programs/harness.h stage.stam
 bundle-programs: $(bench_programs) $(bundled_tests) tests/conformance/conformance
 
 CLEANFILES += $(bundled_tests)
-EXTRA_DIST += .clang-format .clang-tidy dev tools/build.sh tools/gpu-bundle.sh \
-    tools/gpu-bundle-run.sh tools/packages.sh
+EXTRA_DIST += .ci/run .clang-format .clang-tidy dev tools/build.sh tools/cross.sh tools/deb.sh \
+    tools/debian tools/gpu-bundle.sh tools/gpu-bundle-run.sh tools/matrix.sh tools/packages.sh \
+    tools/results.sh
