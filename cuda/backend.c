@@ -177,6 +177,8 @@ static void cuda_stream_close(struct gpushim__stream *stream)
     struct gpushim__gpu *gpu = stream->device->state;
     if (!gpushim__gpu_try_to_enter(gpu))
         return;
+    if (stream->latest_stamp.state)
+        gpu->cu.cuEventDestroy_v2(stream->latest_stamp.state);
     gpushim__gpu_note(gpu, "cuStreamDestroy", gpu->cu.cuStreamDestroy_v2(stream->state));
     gpushim__gpu_leave(gpu);
 }
@@ -344,6 +346,7 @@ static gpushim_status cuda_occupancy(struct gpushim__device *device,
 
 const struct gpushim__backend gpushim__cuda_backend = {
     .name = "cuda",
+    .is_gpu = true,
     .count = cuda_count,
     .describe = cuda_describe,
     .open = cuda_open,
@@ -367,6 +370,8 @@ const struct gpushim__backend gpushim__cuda_backend = {
     .event_query = gpushim__gpu_event_query,
     .event_elapsed = gpushim__gpu_event_elapsed,
     .query = gpushim__gpu_query,
+    .stamp = gpushim__gpu_stamp,
+    .read_stamp = gpushim__gpu_read_stamp,
     .native_context = cuda_native_context,
     .native_stream = cuda_native_stream,
     .find_foreign = cuda_find_foreign,

@@ -70,7 +70,7 @@ int gpushim__gpu_attribute(const struct gpushim__gpu *gpu, cu_enum attribute);
 /* Needs the context. False if the driver does not tell. */
 bool gpushim__gpu_memory(const struct gpushim__gpu *gpu, size_t *free_bytes, size_t *total_bytes);
 
-/* ---- constants.c, events.c: slots of the back end's table ------------------------------------ */
+/* ---- constants.c, events.c, stamps.c: slots of the back end's table -------------------------- */
 
 gpushim_status gpushim__gpu_set_constant(struct gpushim__stream *stream,
                                          const struct gpushim__launch *launch, const char *name,
@@ -89,6 +89,10 @@ gpushim_status gpushim__gpu_event_elapsed(struct gpushim__event *start, struct g
 gpushim_status gpushim__gpu_query(struct gpushim__stream *stream, bool *done);
 gpushim_status gpushim__gpu_callback(struct gpushim__stream *stream, gpushim_callback_fn *function,
                                      void *user);
+
+void gpushim__gpu_stamp(struct gpushim__stream *stream, struct gpushim__stamp *stamp);
+void gpushim__gpu_read_stamp(struct gpushim__stream *stream, struct gpushim__stamp *stamp,
+                             bool give_up);
 
 /* ---- images.c -------------------------------------------------------------------------------- */
 

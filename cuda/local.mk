@@ -8,4 +8,5 @@ core_sources += \
     cuda/images.c \
     cuda/kernels.c \
     cuda/reports.c \
-    cuda/stack.c
+    cuda/stack.c \
+    cuda/stamps.c

@@ -268,6 +268,11 @@ static gpushim_status emu_query(struct gpushim__stream *stream, bool *done)
     return gpushim__check_health(stream->device);
 }
 
+static void emu_stamp(struct gpushim__stream *stream, struct gpushim__stamp *stamp)
+{
+    gpushim__pool_stamp(gpushim__pool_of(stream->device), stream->state, stamp);
+}
+
 /* For one stream, or with NULL for all. */
 static gpushim_status wait_for(struct gpushim__device *device, struct gpushim__stream *stream)
 {
@@ -327,6 +332,7 @@ const struct gpushim__backend gpushim__emu_backend = {
     .event_query = gpushim__emu_event_query,
     .event_elapsed = gpushim__emu_event_elapsed,
     .query = emu_query,
+    .stamp = emu_stamp,
     .call_as = gpushim__run_as,
     .sync = emu_sync,
     .drain = emu_drain,

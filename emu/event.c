@@ -7,8 +7,8 @@
 #include "event.h"
 
 #include "check/hooks.h"
-#include "clock.h"
 #include "emulator.h"
+#include "lib/clock.h"
 #include "lib/fork.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 core_sources += \
-    emu/clock.h emu/context.h emu/dice.h emu/emulator.h emu/job.h emu/runner.h \
+    emu/context.h emu/dice.h emu/emulator.h emu/job.h emu/runner.h \
     emu/atomic.c \
     emu/backend.c \
     emu/call_as.c \

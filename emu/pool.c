@@ -13,9 +13,9 @@
  * Under a seed a pool has no workers, and hands everything to sequencer.c. */
 #include "pool.h"
 
-#include "clock.h"
 #include "context.h"
 #include "cpus.h"
+#include "lib/clock.h"
 #include "sequencer.h"
 #include "thread.h"
 
@@ -80,12 +80,25 @@ void gpushim__enqueue_task(struct gpushim__queues *busy, struct gpushim__queue *
         TAILQ_INSERT_TAIL(busy, queue, link);
     }
     STAILQ_INSERT_TAIL(&queue->tasks, task, link);
+    queue->last = task;
+}
+
+static void pass_stamps(struct gpushim__stamp *stamp)
+{
+    for (uint64_t ns = gpushim__now_ns(); stamp;) {
+        struct gpushim__stamp *next = stamp->state; /* one that is passed may be freed at once */
+        stamp->ns = ns;
+        stamp->passed = true;
+        stamp = next;
+    }
 }
 
 void gpushim__dequeue(struct gpushim__queues *busy, struct gpushim__queue *queue)
 {
     struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
     STAILQ_REMOVE_HEAD(&queue->tasks, link);
+    if (task->stamps)
+        pass_stamps(task->stamps);
     free(task);
 
     /* To the back, so that streams take turns. */
@@ -352,6 +365,21 @@ void gpushim__pool_nudge(struct gpushim__pool *pool)
 {
     if (pool->sequencer)
         gpushim__sequencer_nudge(pool->sequencer);
+}
+
+void gpushim__pool_stamp(struct gpushim__pool *pool, struct gpushim__queue *queue,
+                         struct gpushim__stamp *stamp)
+{
+    pthread_mutex_t *lock =
+        pool->sequencer ? gpushim__sequencer_lock(pool->sequencer) : &pool->lock;
+    pthread_mutex_lock(lock);
+    if (queue->length > 0) {
+        stamp->state = queue->last->stamps;
+        queue->last->stamps = stamp;
+    } else {
+        pass_stamps(stamp);
+    }
+    pthread_mutex_unlock(lock);
 }
 
 void gpushim__pool_release(struct gpushim__pool *pool, struct gpushim__task *task)

@@ -15,7 +15,8 @@ struct gpushim__task {
 
     /* The rest is the pool's. */
     STAILQ_ENTRY(gpushim__task) link;
-    uint64_t serial; /* its place among all of the pool's tasks */
+    uint64_t serial;               /* its place among all of the pool's tasks */
+    struct gpushim__stamp *stamps; /* that come right after it, linked by their `state` */
     unsigned helpers;
     bool spent; /* a helper has found nothing more to take */
 };
@@ -23,6 +24,7 @@ struct gpushim__task {
 /* Tasks run one after another. Zero is an empty queue, and an empty queue needs no clean-up. */
 struct gpushim__queue {
     STAILQ_HEAD(, gpushim__task) tasks;
+    struct gpushim__task *last; /* if there are any */
     size_t length;
     TAILQ_ENTRY(gpushim__queue) link;
 
@@ -52,6 +54,10 @@ void gpushim__pool_destroy(struct gpushim__pool *pool);
 /* Waits first, if the queue is very long. Returns the task's serial. */
 uint64_t gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,
                               struct gpushim__task *task);
+
+/* The back end's `stamp`. It is no task, so the schedule is as it would be without it. */
+void gpushim__pool_stamp(struct gpushim__pool *pool, struct gpushim__queue *queue,
+                         struct gpushim__stamp *stamp);
 
 /* Let a held task go, which has been submitted. */
 void gpushim__pool_release(struct gpushim__pool *pool, struct gpushim__task *task);

@@ -313,6 +313,11 @@ static void allow_steps(struct gpushim__sequencer *s)
     }
 }
 
+pthread_mutex_t *gpushim__sequencer_lock(struct gpushim__sequencer *s)
+{
+    return &s->lock;
+}
+
 uint64_t gpushim__sequencer_submit(struct gpushim__sequencer *s, struct gpushim__device *device,
                                    struct gpushim__queue *queue, struct gpushim__task *task)
 {

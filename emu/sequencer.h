@@ -8,6 +8,9 @@
 struct gpushim__sequencer *gpushim__sequencer_join(uint64_t seed);
 void gpushim__sequencer_leave(struct gpushim__sequencer *sequencer);
 
+/* What guards the queues. */
+pthread_mutex_t *gpushim__sequencer_lock(struct gpushim__sequencer *sequencer);
+
 uint64_t gpushim__sequencer_submit(struct gpushim__sequencer *sequencer,
                                    struct gpushim__device *device, struct gpushim__queue *queue,
                                    struct gpushim__task *task);

@@ -28,6 +28,7 @@ static const struct {
     {"GPUSHIM_CHECK", "none"},
     {"GPUSHIM_CHECK_JSON", "none"},
     {"GPUSHIM_SEED", "no shuffling"},
+    {"GPUSHIM_TRACE", "none"},
     {"GPUSHIM_LOG", "warn"},
 };
 
@@ -110,6 +111,7 @@ static bool show_all(void)
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         show_setting(settings[i].name, settings[i].otherwise);
 
+    unsetenv("GPUSHIM_TRACE"); /* opening a device would empty that file */
     putchar('\n');
     show_choice("With GPUSHIM_BACKEND=auto, a program gets", "auto");
     return show_choice("With these settings, a program gets", NULL);

@@ -18,14 +18,27 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
+/* A point in a stream whose time the trace wants. It starts as zeros. */
+struct gpushim__stamp {
+    atomic_bool passed; /* set last */
+    bool lost;          /* `ns` is only the time at which it was put */
+    uint64_t ns;        /* on CLOCK_MONOTONIC */
+
+    /* The rest is the back end's. */
+    void *state;
+    bool on_idle_stream;
+};
+
 /* Users hold handles to devices and streams, never these pointers. */
 struct gpushim__stream {
     struct gpushim__device *device;
-    void *state;  /* the back end's */
-    void *shadow; /* the checker's */
+    void *state;                        /* the back end's */
+    void *shadow;                       /* the checker's */
+    struct gpushim__stamp latest_stamp; /* for `read_stamp` to keep */
 
     /* The rest is lib/'s own. */
     gpushim_stream *handle;
+    struct gpushim__track *track; /* the trace's */
     LIST_ENTRY(gpushim__stream) link;
 };
 
@@ -38,7 +51,8 @@ struct gpushim__device {
     void *watcher_user;
 
     /* The rest is lib/'s own. */
-    const struct gpushim__backend *backend;
+    const struct gpushim__backend *backend; /* or the trace's wrapper of it */
+    struct gpushim__trace *trace;           /* or NULL */
     gpushim_device *handle;
     struct gpushim__stream *default_stream;
     LIST_ENTRY(gpushim__device) link;
@@ -92,6 +106,7 @@ struct gpushim__launch {
 
 struct gpushim__backend {
     const char *name;
+    bool is_gpu;
 
     /* These need no open device. `count` fails with GPUSHIM_ERR_UNAVAILABLE rather than give 0.
      * `describe` gets `info` with all that is the same on every device filled in. */
@@ -163,6 +178,12 @@ struct gpushim__backend {
     gpushim_status (*event_elapsed)(struct gpushim__event *start, struct gpushim__event *end,
                                     double *milliseconds);
     gpushim_status (*query)(struct gpushim__stream *stream, bool *done);
+
+    /* `stamp` puts one at the stream's end, in a way that the program, the checker and a seed
+     * cannot tell. `read_stamp` is for a back end that must be asked: it gets a stream's stamps in
+     * order, each until it has marked it as passed, which with `give_up` it does at once. */
+    void (*stamp)(struct gpushim__stream *stream, struct gpushim__stamp *stamp);
+    void (*read_stamp)(struct gpushim__stream *stream, struct gpushim__stamp *stamp, bool give_up);
 
     /* Optional. `find_foreign` says whether `pointer` is in device memory that someone else
      * allocated, and if so gives that allocation; it never fails. */

@@ -15,7 +15,7 @@ static struct range locate(struct gpushim__device *device, const char *side, con
 {
     const struct gpushim__backend *backend = device->backend;
     struct range range = {side, start, bytes,
-                          .home = {.backend = backend, .kind = GPUSHIM__DEVICE}};
+                          .home = {.on_gpu = backend->is_gpu, .kind = GPUSHIM__DEVICE}};
     range.allocated =
         start && (gpushim__find_allocation(start, 1, &range.home) ||
                   (backend->find_foreign &&
@@ -52,11 +52,12 @@ static gpushim_status check_range(const struct gpushim__device *device, const st
                              call, range->bytes, offset, range->side, home->bytes);
 
     /* The emulator cannot reach a GPU's own memory, and a GPU can fill only what CUDA allocated. */
-    bool on_gpu = home->backend == &gpushim__cuda_backend;
-    if (home->backend != device->backend && (on_gpu ? home->kind == GPUSHIM__DEVICE : !may_be_host))
+    if (home->on_gpu != device->backend->is_gpu &&
+        (home->on_gpu ? home->kind == GPUSHIM__DEVICE : !may_be_host))
         return gpushim__fail(GPUSHIM_ERR_INVALID,
                              "%s: the %s is %s memory, but the stream is on %s", call, range->side,
-                             home->backend->name, device->backend->name);
+                             home->on_gpu ? gpushim__cuda_backend.name : gpushim__emu_backend.name,
+                             device->backend->name);
     return GPUSHIM_OK;
 }
 

@@ -166,6 +166,8 @@ gpushim_device *gpushim_open_sized(const gpushim_options *given, size_t size)
     if (gpushim__read_settings(&device->settings, options.backend) != GPUSHIM_OK ||
         open_backend(device) != GPUSHIM_OK)
         goto free_device;
+    if (gpushim__trace_open(device) != GPUSHIM_OK)
+        goto close_backend;
     device->default_stream = gpushim__stream_open(device, "gpushim_open");
     if (!device->default_stream)
         goto close_backend;

@@ -131,7 +131,7 @@ gpushim_status gpushim_stream_wait(gpushim_stream *stream_handle, gpushim_event 
         return gpushim_last_status();
 
     const struct gpushim__backend *backend = stream->device->backend;
-    if (event->device->backend != backend)
+    if (event->device->backend->is_gpu != backend->is_gpu)
         return gpushim__fail(GPUSHIM_ERR_INVALID, "%s: the event is on %s, but the stream is on %s",
                              __func__, event->device->backend->name, backend->name);
     return event->recorded ? backend->event_wait(event, stream) : GPUSHIM_OK;

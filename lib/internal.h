@@ -63,7 +63,7 @@ void gpushim__free_all(struct gpushim__device *device);
 struct gpushim__allocation {
     uintptr_t start;
     size_t bytes;
-    const struct gpushim__backend *backend;
+    bool on_gpu;
     enum gpushim__memory_kind kind;
 };
 
@@ -88,6 +88,9 @@ void gpushim__each_file(void (*visit)(const void *address));
 /* While this is on, kernels that this thread registers are a module's: they have no say in the
  * choice of back end, and gpushim_find_kernel does not see them. */
 void gpushim__hide_kernels(bool hide);
+
+/* trace.c: wrap the back end of a device that has no stream yet, if GPUSHIM_TRACE is set. */
+gpushim_status gpushim__trace_open(struct gpushim__device *device);
 
 /* sized.c: read or write a public struct that the caller may know as shorter or longer than we do.
  */

@@ -1,5 +1,5 @@
 core_sources += \
-    lib/backend.h lib/fork.h lib/hooks.h lib/internal.h \
+    lib/backend.h lib/clock.h lib/fork.h lib/hooks.h lib/internal.h \
     lib/call_as.c \
     lib/copy.c \
     lib/describe.c \
@@ -8,6 +8,7 @@ core_sources += \
     lib/event.c \
     lib/exit.c \
     lib/handle.c lib/handle.h \
+    lib/json.c lib/json.h \
     lib/kernel.c \
     lib/launch.c \
     lib/log.c lib/log.h \
@@ -17,7 +18,8 @@ core_sources += \
     lib/settings.c lib/settings.h \
     lib/sized.c \
     lib/stream.c \
-    lib/suggest.c
+    lib/suggest.c \
+    lib/trace.c lib/trace_file.c lib/trace_file.h
 
 # Tests of internals link libcore.la; all others link the library, as a user would.
 noinst_LTLIBRARIES = lib/libcore.la

@@ -225,8 +225,7 @@ bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__a
     const struct allocation *home = touched_by(start, bytes);
     if (home)
         *found = (struct gpushim__allocation){
-            home->start, home->bytes, home->device ? home->device->backend : &gpushim__emu_backend,
-            home->kind};
+            home->start, home->bytes, home->device && home->device->backend->is_gpu, home->kind};
     pthread_mutex_unlock(&lock);
     return home != NULL;
 }
@@ -236,7 +235,7 @@ bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__a
 bool gpushim__locate(const void *pointer, struct gpushim__place *place)
 {
     struct gpushim__allocation home;
-    if (!gpushim__find_allocation(pointer, 1, &home) || home.backend != &gpushim__emu_backend ||
+    if (!gpushim__find_allocation(pointer, 1, &home) || home.on_gpu ||
         (uintptr_t)pointer - home.start >= home.bytes)
         return false;
     *place = (struct gpushim__place){(char *)home.start, home.bytes, home.kind};

@@ -31,7 +31,7 @@ GPUSHIM__AFTER_FORK(forget_modules)
 
 static const struct gpushim__loader *loader_of(const struct gpushim__device *device)
 {
-    return device->backend == &gpushim__cuda_backend ? &gpushim__cuda_loader : &gpushim__emu_loader;
+    return device->backend->is_gpu ? &gpushim__cuda_loader : &gpushim__emu_loader;
 }
 
 /* Put the call's name before this thread's failure, unless that is a fault. Returns NULL. */

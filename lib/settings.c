@@ -127,6 +127,16 @@ static bool read_emulator_size(struct gpushim__settings *settings)
     return valid;
 }
 
+gpushim_status gpushim__read_path(const char *name, char path[PATH_MAX])
+{
+    struct word word = whole(getenv(name));
+    if (word.length >= PATH_MAX)
+        return gpushim__fail(GPUSHIM_ERR_INVALID, "%s has %zu bytes, but the limit on a path is %d",
+                             name, word.length, PATH_MAX - 1);
+    *(char *)mempcpy(path, word.text, word.length) = '\0';
+    return GPUSHIM_OK;
+}
+
 gpushim_status gpushim__read_list_settings(struct gpushim__settings *settings, const char *backend)
 {
     int named = -1; /* among those after "auto" */
@@ -158,7 +168,5 @@ gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const 
     settings->engine = (enum gpushim__engine)engine;
     settings->mutex_atomics = mutex;
     settings->check = check;
-    const char *json = getenv("GPUSHIM_CHECK_JSON");
-    settings->check_json = whole(json).length > 0 ? json : NULL;
     return GPUSHIM_OK;
 }

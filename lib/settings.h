@@ -3,6 +3,7 @@
 #define GPUSHIM_LIB_SETTINGS_H
 
 #include <gpushim.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,12 +31,14 @@ struct gpushim__settings {
     bool seeded;
     bool shuffled; /* in place of `seeded`, once a device with a check is open */
     uint64_t seed;
-    unsigned check;         /* GPUSHIM__CHECK_* */
-    const char *check_json; /* the environment's, so good only while the device opens; or NULL */
+    unsigned check; /* GPUSHIM__CHECK_* */
 };
 
 /* Read the environment and set the log level. `backend`, if not blank, wins over its variable. */
 gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const char *backend);
+
+/* A variable that names a file, without the spaces around it; "" if it is unset. */
+gpushim_status gpushim__read_path(const char *name, char path[PATH_MAX]);
 
 /* Read only what shapes a list of devices. A blank `backend` gives GPUSHIM__BACKEND_AUTO. */
 gpushim_status gpushim__read_list_settings(struct gpushim__settings *settings, const char *backend);

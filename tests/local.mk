@@ -25,4 +25,5 @@ include tests/install/local.mk
 include tests/modules/local.mk
 include tests/package/local.mk
 include tests/programs/local.mk
+include tests/trace/local.mk
 include tests/warp/local.mk

@@ -8,7 +8,7 @@
     llvm_packages=(clang-19 llvm-19-dev)
     opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
     lint_packages=(git clang-format-19 clang-tidy-19 shellcheck check ocl-icd-opencl-dev
-        flake8 mypy python3-typeshed)
+        libopenmpi-dev flake8 mypy python3-typeshed)
     test_packages=(abigail-tools check gdb valgrind)
     if [[ $(uname -m) == x86_64 ]]; then
         test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
@@ -44,6 +44,8 @@ has_package() {
     gcc-aarch64-linux-gnu) has_command aarch64-linux-gnu-gcc ;;
     libc6-dev-arm64-cross) [[ $(aarch64-linux-gnu-gcc -print-file-name=crt1.o) == /* ]] ;;
     qemu-user) has_command qemu-aarch64 ;;
+    libopenmpi-dev) pkg-config --exists ompi-c ;;
+    openmpi-bin) has_command mpirun ;;
     ocl-icd-opencl-dev) pkg-config --exists OpenCL ;;
     pocl-opencl-icd) [[ ${OCL_ICD_VENDORS:-} || -e /etc/OpenCL/vendors/pocl.icd ]] ;;
     *) has_command "$1" ;;

@@ -116,7 +116,7 @@ GPUSHIM__AT_FORK(GPUSHIM__TURN_LOCK, gpushim__take_turn, gpushim__give_turn, sta
 gpushim_status gpushim__check_open(const struct gpushim__settings *settings)
 {
     pthread_mutex_lock(&opening);
-    gpushim_status status = gpushim__checks ? GPUSHIM_OK : gpushim__open_json(settings->check_json);
+    gpushim_status status = gpushim__checks ? GPUSHIM_OK : gpushim__open_json();
     if (!gpushim__checks && status == GPUSHIM_OK) {
         gpushim__checks = settings->check;
         on_exit(note_status, NULL);

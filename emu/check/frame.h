@@ -106,7 +106,7 @@ bool gpushim__sum_up_reports(void);    /* at exit; returns whether there were an
 void gpushim__forget_reports(void);
 
 /* This needs no turn. */
-gpushim_status gpushim__open_json(const char *path);
+gpushim_status gpushim__open_json(void);
 
 char *gpushim__report_text(const struct gpushim__report *report); /* for the caller to free */
 void gpushim__print(const char *text);                            /* which may be NULL */

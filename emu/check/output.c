@@ -1,6 +1,8 @@
 /* Writes a report as text, and as a line of JSON. */
 #include "frame.h"
 
+#include "lib/json.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -136,10 +138,12 @@ char *gpushim__report_text(const struct gpushim__report *report)
 /* ---- JSON ------------------------------------------------------------------------------------ */
 
 /* Appended to, so that all the programs of a test suite can share one file. */
-gpushim_status gpushim__open_json(const char *path)
+gpushim_status gpushim__open_json(void)
 {
-    if (!path)
-        return GPUSHIM_OK;
+    char path[PATH_MAX];
+    gpushim_status status = gpushim__read_path("GPUSHIM_CHECK_JSON", path);
+    if (status != GPUSHIM_OK || !*path)
+        return status;
     json = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (json < 0)
         return gpushim__fail(GPUSHIM_ERR_INVALID, "GPUSHIM_CHECK_JSON: cannot write to '%s': %s",
@@ -147,29 +151,11 @@ gpushim_status gpushim__open_json(const char *path)
     return GPUSHIM_OK;
 }
 
-/* Of the UTF-8 sequence that starts here, or 0 if it is not one (RFC 3629, section 4). */
-static int sequence_length(const unsigned char *at)
-{
-    int length = at[0] < 0x80 ? 1 : at[0] < 0xc2 ? 0 : at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
-    unsigned least = at[0] == 0xe0 ? 0xa0 : at[0] == 0xf0 ? 0x90 : 0x80;
-    unsigned most = at[0] == 0xed ? 0x9f : at[0] == 0xf4 ? 0x8f : 0xbf;
-    for (int i = 1; i < length; i++, least = 0x80, most = 0xbf)
-        if (at[0] > 0xf4 || at[i] < least || at[i] > most)
-            return 0;
-    return length;
-}
-
 static void add_string(struct text *text, const char *before, const char *value)
 {
     add(text, "%s\"", before);
-    for (const unsigned char *at = (const unsigned char *)value; *at;) {
-        int length = sequence_length(at);
-        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\')
-            add(text, "\\u%04x", length ? *at : 0xfffdu);
-        else
-            add(text, "%.*s", length, (const char *)at);
-        at += length ? length : 1;
-    }
+    for (gpushim__json_piece piece; *value; add(text, "%s", piece))
+        value = gpushim__json_character(value, piece);
     add(text, "\"");
 }
 

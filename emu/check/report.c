@@ -1,7 +1,7 @@
 /* Gathers reports, merges repeats, and decides when they are printed. */
 #include "frame.h"
 
-#include "emu/clock.h"
+#include "lib/clock.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

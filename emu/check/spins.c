@@ -7,7 +7,7 @@
  * will not. */
 #include "frame.h"
 
-#include "emu/clock.h"
+#include "lib/clock.h"
 
 #include <dirent.h>
 #include <fcntl.h>

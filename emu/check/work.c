@@ -2,9 +2,9 @@
  * end, and that run even on a poisoned device. */
 #include "frame.h"
 
-#include "emu/clock.h"
 #include "emu/emulator.h"
 #include "emu/task.h"
+#include "lib/clock.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -66,10 +66,17 @@ struct gpushim__kernel *find_host_kernel(const void *image, const char *entry)
     return found;
 }
 
+/* It is part of the driver, and so has no place in the program's trace. */
 void open_emulator(cu_context context)
 {
-    if (!context->emulator)
-        context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
+    if (context->emulator)
+        return;
+    const char *trace = getenv("GPUSHIM_TRACE"); /* glibc never frees these */
+    if (trace)
+        unsetenv("GPUSHIM_TRACE");
+    context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
+    if (trace)
+        setenv("GPUSHIM_TRACE", trace, 1);
 }
 
 /* The emulator's copy of each constant gets what the module's has now. */

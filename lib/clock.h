@@ -1,5 +1,5 @@
-#ifndef GPUSHIM_EMU_CLOCK_H
-#define GPUSHIM_EMU_CLOCK_H
+#ifndef GPUSHIM_LIB_CLOCK_H
+#define GPUSHIM_LIB_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

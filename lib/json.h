@@ -1,0 +1,11 @@
+/* Users' text in JSON. */
+#ifndef GPUSHIM_LIB_JSON_H
+#define GPUSHIM_LIB_JSON_H
+
+typedef char gpushim__json_piece[8];
+
+/* Spell the character at `text` as it goes between quotes, and return the address of the next.
+ * Bytes that are not UTF-8 become U+FFFD. */
+const char *gpushim__json_character(const char *text, gpushim__json_piece piece);
+
+#endif

@@ -1,0 +1,171 @@
+/* Writes Chrome's Trace Event format, which Perfetto reads.
+ *
+ * Records go in batches over the brackets that close the file, with the brackets after them. So the
+ * file is whole JSON however the program ends, and several devices and processes can add to it.
+ * Locks on its first two bytes keep them apart. Those belong to an open file description, and so
+ * also work between the devices of one process. */
+#include "trace_file.h"
+
+#include "file.h"
+#include "json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    WRITER, /* held alone, for a batch */
+    USERS   /* shared by all who have the file open */
+};
+
+static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", closing[] = "\n]}\n";
+
+/* The latest device's file stays open, so that the next one adds to it and does not empty it. */
+static atomic_int kept = -1;
+
+static bool lock(int descriptor, int command, short type, off_t byte)
+{
+    struct flock range = {.l_type = type, .l_start = byte, .l_len = 1};
+    return TEMP_FAILURE_RETRY(fcntl(descriptor, command, &range)) == 0;
+}
+
+/* Each record of `text` has a comma before it. */
+static bool append(int descriptor, const char *text, size_t bytes)
+{
+    off_t size = lseek(descriptor, 0, SEEK_END), end = size - (off_t)strlen(closing);
+    bool first = end < 0;
+    if (size < 0 || lseek(descriptor, first ? 0 : end, SEEK_SET) < 0)
+        return false;
+    if ((!first || gpushim__write_all(descriptor, opening, strlen(opening))) &&
+        gpushim__write_all(descriptor, text + first, bytes - first))
+        return true;
+
+    /* The disk may be full. What the file had before is whole, and there is room for that. */
+    int error = errno;
+    if (ftruncate(descriptor, size) == 0 && !first && lseek(descriptor, end, SEEK_SET) == end)
+        gpushim__write_all(descriptor, closing, strlen(closing));
+    errno = error;
+    return false;
+}
+
+int gpushim__trace_flush(struct gpushim__trace_file *file, long least_bytes)
+{
+    if (ftell(file->waiting) <= least_bytes)
+        return 0;
+
+    int error = 0;
+    if (file->descriptor >= 0) {
+        fputs(closing, file->waiting);
+        if (fflush(file->waiting) != 0 || ferror(file->waiting))
+            error = ENOMEM;
+        else if (!lock(file->descriptor, F_OFD_SETLKW, F_WRLCK, WRITER) ||
+                 !append(file->descriptor, file->text, file->bytes))
+            error = errno;
+        lock(file->descriptor, F_OFD_SETLK, F_UNLCK, WRITER);
+    }
+    if (error) {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+    rewind(file->waiting);
+    return error;
+}
+
+/* ---- Records --------------------------------------------------------------------------------- */
+
+static void put_string(FILE *out, const char *key, const char *text)
+{
+    fprintf(out, "\"%s\":\"", key);
+    for (gpushim__json_piece piece; *text; fputs_unlocked(piece, out))
+        text = gpushim__json_character(text, piece);
+    fputc('"', out);
+}
+
+static void begin_record(struct gpushim__trace_file *file, char phase, unsigned row,
+                         const char *name)
+{
+    fprintf(file->waiting, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%u,", phase, file->process, row);
+    put_string(file->waiting, "name", name);
+}
+
+static void put_name(struct gpushim__trace_file *file, const char *what, unsigned row,
+                     const char *name)
+{
+    begin_record(file, 'M', row, what);
+    fputs(",\"args\":{", file->waiting);
+    put_string(file->waiting, "name", name);
+    fputs("}}", file->waiting);
+}
+
+void gpushim__trace_name_row(struct gpushim__trace_file *file, unsigned row, const char *name)
+{
+    put_name(file, "thread_name", row, name);
+}
+
+/* Microseconds. Not by %f, whose point follows the program's locale. */
+static void put_time(FILE *out, const char *key, uint64_t ns)
+{
+    fprintf(out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
+}
+
+void gpushim__trace_slice(struct gpushim__trace_file *file, const struct gpushim__slice *slice)
+{
+    FILE *out = file->waiting;
+    begin_record(file, 'X', slice->row, slice->name);
+    put_time(out, "ts", slice->start_ns);
+    put_time(out, "dur", slice->end_ns - slice->start_ns);
+    if (slice->arrow)
+        fprintf(out, ",\"bind_id\":\"0x%x%010" PRIx64 "\",\"flow_%s\":true",
+                (unsigned)file->process, slice->arrow, slice->is_source ? "out" : "in");
+    fprintf(out, ",\"cat\":\"%s\",\"args\":{%s}}", slice->category, slice->details);
+}
+
+/* ---- Opening and closing --------------------------------------------------------------------- */
+
+/* Become one of the file's users, and empty it if there is no other. A device such as /dev/null
+ * cannot be emptied, and need not be. */
+static bool join(int descriptor)
+{
+    if (!lock(descriptor, F_OFD_SETLKW, F_WRLCK, WRITER))
+        return false;
+    bool alone = lock(descriptor, F_OFD_SETLK, F_WRLCK, USERS);
+    return (!alone || ftruncate(descriptor, 0) == 0 || errno == EINVAL) &&
+           lock(descriptor, F_OFD_SETLK, F_RDLCK, USERS);
+}
+
+gpushim_status gpushim__trace_file_open(struct gpushim__trace_file *file, const char *path)
+{
+    *file = (struct gpushim__trace_file){.process = getpid()};
+    file->waiting = open_memstream(&file->text, &file->bytes);
+    if (!file->waiting)
+        return gpushim__out_of_memory();
+    put_name(file, "process_name", (unsigned)file->process, program_invocation_short_name);
+
+    file->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    int error =
+        file->descriptor >= 0 && join(file->descriptor) ? gpushim__trace_flush(file, 0) : errno;
+    int copy = error ? -1 : fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) {
+        error = error ? error : errno;
+        gpushim__trace_file_close(file);
+        return gpushim__fail(error == ENOMEM ? GPUSHIM_ERR_NOMEM : GPUSHIM_ERR_INVALID,
+                             "GPUSHIM_TRACE: cannot write to '%s': %s", path,
+                             error == ESPIPE ? "it is a pipe or a terminal" : strerror(error));
+    }
+    int earlier = atomic_exchange(&kept, copy);
+    if (earlier >= 0)
+        close(earlier);
+    return GPUSHIM_OK;
+}
+
+void gpushim__trace_file_close(struct gpushim__trace_file *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    fclose(file->waiting);
+    free(file->text);
+}

@@ -1,0 +1,39 @@
+/* A device's share of the file that GPUSHIM_TRACE names. One thread at a time may use it. */
+#ifndef GPUSHIM_LIB_TRACE_FILE_H
+#define GPUSHIM_LIB_TRACE_FILE_H
+
+#include "error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct gpushim__trace_file {
+    int descriptor; /* or -1, once it has taken no more */
+    int process;
+    FILE *waiting; /* the records that are not in the file yet, which this keeps in `text` */
+    char *text;
+    size_t bytes;
+};
+
+/* A bar on a row of the timeline. */
+struct gpushim__slice {
+    unsigned row; /* a host thread's id, or a stream's number above them all */
+    const char *category, *name;
+    const char *details; /* the members of a JSON object */
+    uint64_t start_ns, end_ns;
+    uint64_t arrow; /* or 0. It leads from the slice that is its source to the other that has it */
+    bool is_source;
+};
+
+gpushim_status gpushim__trace_file_open(struct gpushim__trace_file *file, const char *path);
+void gpushim__trace_file_close(struct gpushim__trace_file *file);
+
+void gpushim__trace_name_row(struct gpushim__trace_file *file, unsigned row, const char *name);
+void gpushim__trace_slice(struct gpushim__trace_file *file, const struct gpushim__slice *slice);
+
+/* Put the waiting records in the file, if they are over `least_bytes`. Returns an errno value the
+ * one time that this fails. */
+int gpushim__trace_flush(struct gpushim__trace_file *file, long least_bytes);
+
+#endif

@@ -1,0 +1,2 @@
+TESTS += tests/trace/trace.sh
+EXTRA_DIST += tests/trace/trace.sh tests/trace/scenes.c tests/trace/timeline.jq
