@@ -12,6 +12,7 @@ CLEANFILES += examples/demo/demo
 # The test of each of these builds it. They take the project's warnings from the environment.
 example_tests = \
     examples/expression/test.sh \
+    examples/heat/test.sh \
     examples/hex8/test.sh \
     examples/kmeans/test.sh \
     examples/life/test.sh \
@@ -22,8 +23,12 @@ TESTS += $(example_tests)
 EXTRA_DIST += $(example_tests) examples/common.sh \
     examples/expression/expression.c examples/expression/parse.c examples/expression/parse.h \
     examples/expression/samples.h examples/expression/tree.h \
+    examples/heat/heat.c examples/heat/host.c examples/heat/host.h examples/heat/step.c \
+    examples/heat/step.h \
     examples/hex8/element.h examples/hex8/hex8.c \
     examples/kmeans/kmeans.c \
     examples/life/life.c examples/life/rule.c examples/life/rule.h \
     examples/shared_bytes/atomics.c examples/shared_bytes/bytes.c examples/shared_bytes/fences.c \
     examples/shared_bytes/main.c examples/shared_bytes/parts.h
+
+tidy/examples/heat/%: TIDY_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags ompi-c))
