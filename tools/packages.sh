@@ -9,7 +9,7 @@
     opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
     lint_packages=(git clang-format-19 clang-tidy-19 shellcheck check ocl-icd-opencl-dev
         libopenmpi-dev flake8 mypy python3-typeshed)
-    test_packages=(abigail-tools check gdb valgrind)
+    test_packages=(abigail-tools check gdb jq libopenmpi-dev openmpi-bin valgrind)
     if [[ $(uname -m) == x86_64 ]]; then
         test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     fi
