@@ -206,7 +206,10 @@ gpushim_status gpushim__nvrtc_compile(struct gpushim__device *device, const char
         return GPUSHIM_ERR_UNAVAILABLE;
 
     const char *names[] = {"gpushim-keywords.h", GPUSHIM__C_HEADERS};
-    const char *headers[COUNT(names)] = {GPUSHIM__C_KEYWORDS};
+    /* Our header is read before the source has defined any macro that could break it. */
+    static const char first[] = "#include <gpushim/kernel.h>\n" GPUSHIM__C_KEYWORDS;
+    const char *headers[COUNT(names)] = {strstr(text, "gpushim/kernel.h") ? first
+                                                                          : strchr(first, '\n')};
     for (size_t i = 1; i < COUNT(names); i++)
         headers[i] = "#include <gpushim/detail/nvrtc.h>\n";
 

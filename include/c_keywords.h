@@ -10,10 +10,10 @@
     "template <unsigned long bytes> __host__ __device__ constexpr unsigned long "                  \
     "gpushim__alignas()\n"                                                                         \
     "{ return bytes ? bytes : 1; }\n"                                                              \
-    "#define _Alignas(...) __attribute__((aligned((gpushim__alignas<__VA_ARGS__>()))))\n"          \
+    "#define _Alignas(...) __attribute__((__aligned__((gpushim__alignas<__VA_ARGS__>()))))\n"      \
     "#define _Alignof __alignof__\n"                                                               \
     "#define _Bool bool\n"                                                                         \
-    "#define _Noreturn __attribute__((noreturn))\n"                                                \
+    "#define _Noreturn __attribute__((__noreturn__))\n"                                            \
     "#define _Static_assert static_assert\n"                                                       \
     "#define _Thread_local __thread\n"                                                             \
     "#define restrict __restrict__\n"

@@ -10,6 +10,7 @@
 #ifndef GPUSHIM_H
 #define GPUSHIM_H
 
+#include "gpushim/detail/hide_macros.h"
 #include "gpushim/detail/macros.h"
 
 #include <stddef.h>
@@ -374,5 +375,7 @@ GPUSHIM__API gpushim_status gpushim_call_as_sized(gpushim_device *device,
 #ifdef __cplusplus
 }
 #endif
+
+GPUSHIM__RESTORE_MACROS
 
 #endif

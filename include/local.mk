@@ -14,6 +14,7 @@ detail_HEADERS = \
     include/gpushim/detail/cuda_faults.h \
     include/gpushim/detail/cuda_report.h \
     include/gpushim/detail/cuda_warps.h \
+    include/gpushim/detail/hide_macros.h \
     include/gpushim/detail/ir.h \
     include/gpushim/detail/macros.h \
     include/gpushim/detail/nvrtc.h \

@@ -81,6 +81,19 @@
 #define GPUSHIM_CUDA 1
 #endif
 
+#include "detail/hide_macros.h"
+
+/* Our inline functions are C, and their parameters may have the names of the user's globals. */
+#if GPUSHIM_HOST
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+#ifdef __cplusplus
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#else
+#pragma GCC diagnostic ignored "-Wbad-function-cast"
+#endif
+#endif
+
 #ifdef __CUDACC_RTC__
 #include "detail/nvrtc.h"
 #else
@@ -101,10 +114,10 @@
 #ifdef __cplusplus
 template <class GpushimType> using gpushim__type = GpushimType;
 /* clang-format off */
-template <class GpushimType> struct gpushim__is_pass { enum { value = 0 }; };
-template <> struct gpushim__is_pass<const gpushim_pass> { enum { value = 1 }; };
+template <class GpushimType> struct gpushim__is_pass { enum { gpushim__value = 0 }; };
+template <> struct gpushim__is_pass<const gpushim_pass> { enum { gpushim__value = 1 }; };
 /* clang-format on */
-#define GPUSHIM__IS_PASS(type) gpushim__is_pass<const gpushim__type<type>>::value
+#define GPUSHIM__IS_PASS(type) gpushim__is_pass<const gpushim__type<type>>::gpushim__value
 #else
 #define GPUSHIM__IS_PASS(type) __builtin_types_compatible_p(type, gpushim_pass)
 #endif
@@ -135,4 +148,16 @@ template <> struct gpushim__is_pass<const gpushim_pass> { enum { value = 1 }; };
 #include "detail/cuda_warps.h"
 #endif
 
+#if GPUSHIM_HOST
+#pragma GCC diagnostic pop
+#endif
+
+GPUSHIM__RESTORE_MACROS
+
+#endif
+
+/* There the library has included this once already, before the source could define NDEBUG. */
+#if defined(__CUDACC_RTC__) && defined(NDEBUG)
+#undef gpushim_assert
+#define gpushim_assert(...) ((void)0)
 #endif

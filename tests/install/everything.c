@@ -124,7 +124,9 @@ GPUSHIM_BOUNDED_KERNEL((32, 2), checks, (gpushim_pass, pass), (gpushim_float4, v
     for (int i = 0; i < 4; i++)
         sum += gpushim_constant(zeros)[i];
     gpushim_shared_set(float, gpushim_dynamic_shared_bytes() - 5, sum);
-    gpushim_printf("o");
+    gpushim_shared_set(volatile bool, 0, gpushim_bit_cast(const int, sum) != 0);
+    if (gpushim_shared_get(const bool, 0) && gpushim_shared_get(const int, 3) != 0)
+        gpushim_printf("o");
     gpushim_printf("%c", (int)gpushim_shared_get(float, 3) == 8 ? 'k' : '?');
 }
 

@@ -19,6 +19,25 @@ check_headers() {
 
 with_each_compiler check_headers
 
+fussy=(-Wold-style-cast -Wzero-as-null-pointer-constant -Wextra-semi -Wmissing-declarations)
+
+# check_cxx STANDARD COMPILER...
+check_cxx() {
+    staged_cc "${@:2}" -std="$1" "${strict[@]}" "${fussy[@]}" -o consumer \
+        "$SRCDIR/tests/install/consumer.cpp" -lstdc++ || fail "consumer.cpp, with $*"
+    expect_ok ./consumer
+}
+
+if command -v g++ >/dev/null; then
+    check_cxx c++11 g++
+    ! command -v "$clang" >/dev/null || check_cxx c++20 "$clang"
+
+    # Every macro, in a file that has no casts of its own.
+    sed -E 's/\((int|long|float)\)([a-z*])/\2/; s/\((\w+ \*)\)(gpushim.*);/static_cast<\1>(\2);/' \
+        "$SRCDIR/tests/install/everything.c" >everything.cpp
+    g++ "${fussy[@]}" -Werror -I"$STAGE/include" -fsyntax-only everything.cpp
+fi
+
 cat >unchecked.c <<'END'
 #include <gpushim/kernel.h>
 

@@ -1,9 +1,11 @@
 install_tests = \
     tests/install/atomics.sh \
     tests/install/headers.sh \
+    tests/install/macros.sh \
     tests/install/mistakes.sh \
     tests/install/static.sh \
     tests/install/tree.sh
 
 TESTS += $(install_tests)
-EXTRA_DIST += $(install_tests) tests/install/compilers.sh tests/install/everything.c
+EXTRA_DIST += $(install_tests) tests/install/compilers.sh tests/install/consumer.cpp \
+    tests/install/everything.c

@@ -225,14 +225,14 @@ static const gpushim_source store = {
             "{\n"
             "    _Alignas(16) _Bool yes = value != 0;\n"
             "    int *restrict alias = out;\n"
-            "    assert(yes);\n"
-            "    *alias = value + gpushim_constant(bias)[0];\n"
+            "    assert(never_read);\n"
+            "    *alias = yes * value + gpushim_constant(bias)[0];\n"
             "}\n"
             "GPUSHIM_BOUNDED_KERNEL((64), other, (struct three, at), (uint8_t, flag)) {}\n"
             "typedef gpushim_pass step;\n"
             "GPUSHIM_KERNEL(steps, (int, n), (step, at), (unsigned, m)) {}\n"
             "GPUSHIM_KERNEL(none) {}\n",
-    .defines = (const char *const[]){"T=short", NULL}};
+    .defines = (const char *const[]){"T=short", "size=4", "NDEBUG", NULL}};
 
 static void count_hits(void *hits, gpushim_log_level level, const char *message)
 {

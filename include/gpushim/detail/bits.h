@@ -77,14 +77,16 @@ GPUSHIM_FN uint64_t gpushim__mulhi(uint64_t left, uint64_t right, size_t size, i
 #endif
 
 /* Only an integer has a complement, and it is at least an int. */
-#define GPUSHIM__ON_BITS(function, x) function((uint64_t)(x), sizeof(~(x)))
+#define GPUSHIM__ON_BITS(function, x) function(GPUSHIM__CAST(uint64_t, x), sizeof(~(x)))
 #define gpushim_popc(x) GPUSHIM__ON_BITS(gpushim__popc, x)
 #define gpushim_clz(x) GPUSHIM__ON_BITS(gpushim__clz, x)
 #define gpushim_ffs(x) GPUSHIM__ON_BITS(gpushim__ffs, x)
-#define gpushim_brev(x) ((GPUSHIM__TYPE_OF(~(x)))GPUSHIM__ON_BITS(gpushim__brev, x))
+#define gpushim_brev(x) GPUSHIM__CAST(GPUSHIM__TYPE_OF(~(x)), GPUSHIM__ON_BITS(gpushim__brev, x))
 #define gpushim_mulhi(a, b) GPUSHIM__MULHI(GPUSHIM__TYPE_OF(1 ? ~(a) : ~(b)), a, b)
 #define GPUSHIM__MULHI(type, a, b)                                                                 \
-    ((type)gpushim__mulhi((uint64_t)(type)(a), (uint64_t)(type)(b), sizeof(type),                  \
-                          (type) - 1 < (type)1))
+    GPUSHIM__CAST(type,                                                                            \
+                  gpushim__mulhi(GPUSHIM__CAST(uint64_t, GPUSHIM__CAST(type, a)),                  \
+                                 GPUSHIM__CAST(uint64_t, GPUSHIM__CAST(type, b)), sizeof(type),    \
+                                 GPUSHIM__CAST(type, -1) < GPUSHIM__CAST(type, 1)))
 
 #endif

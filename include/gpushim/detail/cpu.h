@@ -9,7 +9,7 @@
 #ifdef GPUSHIM__SCAN /* gpushim-cc is looking for kernel code, and only preprocesses */
 #define GPUSHIM_FN gpushim__fn
 #else
-#define GPUSHIM_FN static inline __attribute__((unused))
+#define GPUSHIM_FN static inline __attribute__((__unused__))
 #endif
 #define GPUSHIM__MEMCPY __builtin_memcpy
 
@@ -35,8 +35,9 @@
         const gpushim_config *gpushim__config GPUSHIM__COMMA(__VA_ARGS__)                          \
             GPUSHIM__EACH(GPUSHIM__PARAM, , __VA_ARGS__))
 
-#define GPUSHIM__ARG_ADDRESS(n, type, name) (const void *)(uintptr_t)&name
-#define GPUSHIM__ARG_VALUE(n, type, name) *(GPUSHIM__PASSED(type) *)gpushim__end[-n]
+#define GPUSHIM__ARG_ADDRESS(n, type, name)                                                        \
+    GPUSHIM__RECAST(const void *, GPUSHIM__RECAST(uintptr_t, &name))
+#define GPUSHIM__ARG_VALUE(n, type, name) *GPUSHIM__CAST(GPUSHIM__PASSED(type) *, gpushim__end[-n])
 #define GPUSHIM__ARG_LAYOUT(n, type, name)                                                         \
     {sizeof(GPUSHIM__PASSED(type)), __alignof__(GPUSHIM__PASSED(type)), #type, #name,              \
      GPUSHIM__IS_PASS(type)}
@@ -44,20 +45,20 @@
 /* A parameter that is declared as an array is a pointer. */
 #ifdef __cplusplus
 template <class GpushimType> GpushimType gpushim__by_value(GpushimType);
-#define GPUSHIM__PASSED(type) decltype(gpushim__by_value(*(gpushim__type<type> *)0))
+#define GPUSHIM__PASSED(type) decltype(gpushim__by_value(GPUSHIM__SOME(type)))
 #else
-#define GPUSHIM__PASSED(type) __typeof__((void)0, *(__typeof__(type) *)0)
+#define GPUSHIM__PASSED(type) __typeof__((void)0, GPUSHIM__SOME(type))
 #endif
 
 /* gpushim-cc finds a file's kernels by these names in its preprocessed text, and defines them. */
 #ifdef GPUSHIM__CC
 #define GPUSHIM__DECLARE_CODE(name)                                                                \
     GPUSHIM__EXTERN const struct gpushim__code gpushim__code__##name                               \
-        __attribute__((visibility("hidden")));
+        __attribute__((__visibility__("hidden")));
 #define GPUSHIM__CODE(name) &gpushim__code__##name
 #else
 #define GPUSHIM__DECLARE_CODE(name)
-#define GPUSHIM__CODE(name) NULL
+#define GPUSHIM__CODE(name) GPUSHIM__NULL
 #endif
 
 #define GPUSHIM__HANDLE(...) gpushim_kernel *GPUSHIM__NAME(gpushim__handle__, __VA_ARGS__)(void)
@@ -81,7 +82,7 @@ static struct gpushim__file gpushim__this_file __attribute__((unused));
 /* clang-format off */
 #define GPUSHIM__KERNEL_(most_threads, name, ...)                                                  \
     static GPUSHIM__BODY(__VA_ARGS__);                                                             \
-    static void gpushim__entry__##name(void *const *gpushim__args,                                  \
+    static void gpushim__entry__##name(void *const *gpushim__args,                                 \
                                       const struct gpushim__thread *gpushim__first)                \
     {                                                                                              \
         void *const *gpushim__end = gpushim__args + GPUSHIM__COUNT(__VA_ARGS__);                   \
@@ -89,32 +90,33 @@ static struct gpushim__file gpushim__this_file __attribute__((unused));
         (void)gpushim__first;                                                                      \
         gpushim_kernel_##name(GPUSHIM__EACH(GPUSHIM__ARG_VALUE, , __VA_ARGS__));                   \
     }                                                                                              \
-    static const struct gpushim__param gpushim__params__##name[] = {                                \
-        GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__) \
-        {0, 0, 0, 0, 0}};                                                                          \
+    static const struct gpushim__param gpushim__params__##name[] = {                               \
+        GPUSHIM__EACH(GPUSHIM__ARG_LAYOUT, , __VA_ARGS__) GPUSHIM__COMMA(__VA_ARGS__)              \
+        {0, 0, GPUSHIM__NULL, GPUSHIM__NULL, 0}};                                                  \
     GPUSHIM__DECLARE_CODE(name)                                                                    \
-    static struct gpushim__kernel gpushim__kernel__##name = {                                       \
-        GPUSHIM__ABI, GPUSHIM__COUNT(__VA_ARGS__), #name, gpushim__params__##name,                  \
-        gpushim__entry__##name, GPUSHIM__CODE(name), NULL, &gpushim__this_file, NULL,               \
-        most_threads};                                                                             \
-    GPUSHIM__EXTERN __attribute__((visibility("protected"))) GPUSHIM__HANDLE(__VA_ARGS__);         \
+    static struct gpushim__kernel gpushim__kernel__##name = {                                      \
+        GPUSHIM__ABI, GPUSHIM__COUNT(__VA_ARGS__), #name, gpushim__params__##name,                 \
+        gpushim__entry__##name, GPUSHIM__CODE(name), GPUSHIM__NULL, &gpushim__this_file,           \
+        GPUSHIM__NULL, most_threads};                                                              \
+    GPUSHIM__EXTERN __attribute__((__visibility__("protected"))) GPUSHIM__HANDLE(__VA_ARGS__);     \
     GPUSHIM__HANDLE(__VA_ARGS__)                                                                   \
     {                                                                                              \
-        return (gpushim_kernel *)&gpushim__kernel__##name;                                          \
+        return GPUSHIM__RECAST(gpushim_kernel *, &gpushim__kernel__##name);                        \
     }                                                                                              \
-    __attribute__((constructor(101))) static void gpushim__load__##name(void)                       \
+    __attribute__((__constructor__(101))) static void gpushim__load__##name(void)                  \
     {                                                                                              \
-        gpushim__register(&gpushim__kernel__##name);                                                \
+        gpushim__register(&gpushim__kernel__##name);                                               \
     }                                                                                              \
-    __attribute__((destructor(101))) static void gpushim__unload__##name(void)                      \
+    __attribute__((__destructor__(101))) static void gpushim__unload__##name(void)                 \
     {                                                                                              \
-        gpushim__unregister(&gpushim__kernel__##name);                                              \
+        gpushim__unregister(&gpushim__kernel__##name);                                             \
     }                                                                                              \
-    GPUSHIM__EXTERN __attribute__((visibility("protected"))) GPUSHIM__LAUNCHER(__VA_ARGS__);       \
+    GPUSHIM__EXTERN __attribute__((__visibility__("protected"))) GPUSHIM__LAUNCHER(__VA_ARGS__);   \
     GPUSHIM__LAUNCHER(__VA_ARGS__)                                                                 \
     {                                                                                              \
-        const void *gpushim__args[] = {GPUSHIM__EACH(GPUSHIM__ARG_ADDRESS, NULL, __VA_ARGS__)};    \
-        return gpushim__enqueue(&gpushim__kernel__##name, gpushim__stream, gpushim__config,         \
+        const void *gpushim__args[] = {                                                            \
+            GPUSHIM__EACH(GPUSHIM__ARG_ADDRESS, GPUSHIM__NULL, __VA_ARGS__)};                      \
+        return gpushim__enqueue(&gpushim__kernel__##name, gpushim__stream, gpushim__config,        \
                                 gpushim__config_size, gpushim__args);                              \
     }                                                                                              \
     static GPUSHIM__BODY(__VA_ARGS__)
@@ -178,11 +180,12 @@ GPUSHIM_FN void *gpushim_dynamic_shared(void)
     typedef __typeof__(type) gpushim__type__##name dims;                                           \
     static struct gpushim__shared_array gpushim__array__##name = {                                 \
         sizeof(gpushim__type__##name), __alignof__(gpushim__type__##name), GPUSHIM__SITE};         \
-    __typeof__(&(*(gpushim__type__##name *)0)[0]) const name =                                     \
-        (__typeof__(&(*(gpushim__type__##name *)0)[0]))gpushim__shared(&gpushim__array__##name)
+    __typeof__(&GPUSHIM__SOME(gpushim__type__##name)[0]) const name =                              \
+        GPUSHIM__CAST(__typeof__(&GPUSHIM__SOME(gpushim__type__##name)[0]),                        \
+                      gpushim__shared(&gpushim__array__##name))
 
 #define GPUSHIM_TABLE(type, name, dims)                                                            \
-    __attribute__((unused)) static __typeof__(type) const name dims
+    __attribute__((__unused__)) static __typeof__(type) const name dims
 
 GPUSHIM_FN void gpushim__place_constant(struct gpushim__constant *constant, size_t align)
 {
@@ -194,19 +197,23 @@ GPUSHIM_FN void gpushim__place_constant(struct gpushim__constant *constant, size
 
 /* clang-format off */
 #define GPUSHIM_CONSTANT(type, name, dims)                                                         \
-    static struct gpushim__constant gpushim__constant__##name = {                                   \
-        #name, sizeof(__typeof__(type) dims), 0, NULL};                                            \
-    __attribute__((constructor(101))) static void gpushim__place__##name(void)                      \
+    static struct gpushim__constant gpushim__constant__##name = {                                  \
+        #name, sizeof(__typeof__(type) dims), 0, GPUSHIM__NULL};                                   \
+    __attribute__((__constructor__(101))) static void gpushim__place__##name(void)                 \
     {                                                                                              \
-        gpushim__place_constant(&gpushim__constant__##name, __alignof__(type));                     \
+        gpushim__place_constant(&gpushim__constant__##name, __alignof__(type));                    \
     }                                                                                              \
-    typedef __typeof__(type) gpushim__constant_type__##name dims;                                   \
-    typedef __typeof__((*(gpushim__constant_type__##name *)0)[0]) const gpushim__element__##name
+    typedef __typeof__(type) gpushim__constant_type__##name dims;                                  \
+    typedef __typeof__(GPUSHIM__SOME(gpushim__constant_type__##name)[0]) const gpushim__element__##name
 /* clang-format on */
 
+GPUSHIM_FN uintptr_t gpushim__address_of(const struct gpushim__constant *constant)
+{
+    return (uintptr_t)gpushim__self->block->constants + constant->offset;
+}
+
 #define gpushim_constant(name)                                                                     \
-    ((gpushim__element__##name *)((uintptr_t)gpushim__self->block->constants +                     \
-                                  gpushim__constant__##name.offset))
+    GPUSHIM__RECAST(gpushim__element__##name *, gpushim__address_of(&gpushim__constant__##name))
 
 #define gpushim_ldg(...) ((void)0, *(__VA_ARGS__))
 
@@ -236,7 +243,7 @@ GPUSHIM_FN int gpushim__count(int predicate, int truth, const char *site)
 
 #define gpushim_printf __builtin_printf
 #define gpushim_trap()                                                                             \
-    (gpushim__trap(__FILE__, __LINE__, NULL, gpushim__rank_in_block()), __builtin_trap())
+    (gpushim__trap(__FILE__, __LINE__, GPUSHIM__NULL, gpushim__rank_in_block()), __builtin_trap())
 #define GPUSHIM__ASSERT_FAIL(text) gpushim__assert_fail(text, __FILE__, __LINE__, __func__)
 #define GPUSHIM__OVERRUN(site, offset, size)                                                       \
     (gpushim__shared_overrun(site, offset, size, gpushim__rank_in_block()), __builtin_trap())

@@ -57,7 +57,7 @@ GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
 #define GPUSHIM__ON_NUMBER(op, p, ...) GPUSHIM__FOR_NUMBER(gpushim__update, *(p))(op, p, 0, __VA_ARGS__)
 /* Only an integer has a complement. */
 #define GPUSHIM__ON_INTEGER(op, p, ...)                                                            \
-    ((void)(__typeof__(~*(p)))0, GPUSHIM__ON_NUMBER(op, p, __VA_ARGS__))
+    ((void)GPUSHIM__CAST(__typeof__(~*(p)), 0), GPUSHIM__ON_NUMBER(op, p, __VA_ARGS__))
 /* Shuffling a variable that only one lane has set is ordinary CUDA. Were it an argument itself, clang
  * would take it that every lane sets it, and run that code in all of them. */
 #if defined(__clang__) && !defined(__cplusplus)
@@ -67,12 +67,13 @@ GPUSHIM__OPS(double, d, 64, GPUSHIM__REAL)
 #endif
 #define GPUSHIM__SHUFFLE(op, mask, v, operand, width, ...)                                         \
     GPUSHIM__FOR_NUMBER(gpushim__shuffle, (v) + 0)(op, mask, GPUSHIM__MAYBE_UNSET(v),              \
-        (uint32_t)(operand), (uint32_t)(width), GPUSHIM__SITE)
+        GPUSHIM__CAST(uint32_t, operand), GPUSHIM__CAST(uint32_t, width), GPUSHIM__SITE)
 #define GPUSHIM__MATCH(op, mask, v) GPUSHIM__FOR_NUMBER(gpushim__match, (v) + 0)(op, mask, v, GPUSHIM__SITE)
 /* Only an integer of at most 32 bits gives this array a size. An extreme has an unsigned twin. */
-#define GPUSHIM__REDUCE(op, extreme, mask, v)                                           \
+#define GPUSHIM__REDUCE(op, extreme, mask, v)                                                      \
     ((void)sizeof(char[sizeof(~(v)) == 4 ? 1 : -1]),                                               \
-     GPUSHIM__SHUFFLE((enum gpushim__warp_op)(op + (extreme) * ((__typeof__(~(v)))-1 > 0)), mask, v, 0, 32, ~))
+     GPUSHIM__SHUFFLE(GPUSHIM__CAST(enum gpushim__warp_op,                                         \
+         op + (extreme) * (GPUSHIM__CAST(__typeof__(~(v)), -1) > 0)), mask, v, 0, 32, ~))
 #define GPUSHIM__VOTE(op, mask, p) gpushim__vote(op, mask, p, GPUSHIM__SITE)
 /* clang-format on */
 

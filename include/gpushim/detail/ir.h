@@ -8,7 +8,7 @@
 #include "ops.h"
 
 /* With no debug information of their own, these take the line of their caller. */
-#define GPUSHIM__WRAP static __device__ __forceinline__ __attribute__((nodebug))
+#define GPUSHIM__WRAP static __device__ __forceinline__ __attribute__((__nodebug__))
 #define GPUSHIM__IMPORT extern "C" __device__
 
 /* As a template, such a function gives way to a program's own of that name. */
@@ -46,7 +46,7 @@ GPUSHIM__WRAP void gpushim__pause()
     gpushim__ir_fence(0);
 }
 
-GPUSHIM__WRAP __attribute__((noreturn)) void __trap()
+GPUSHIM__WRAP __attribute__((__noreturn__)) void __trap()
 {
     __builtin_trap();
 }

@@ -9,10 +9,24 @@
 #define GPUSHIM__BOOL _Bool
 #endif
 
-/* Whose constants gpushim_call_as brings. The kernel header redefines it. */
-#define GPUSHIM__THIS_FILE NULL
+/* A macro expands under the user's warnings, which in C++ may forbid C's casts and a 0 pointer. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define GPUSHIM__CAST(type, ...) static_cast<type>(__VA_ARGS__)
+#define GPUSHIM__RECAST(type, ...) reinterpret_cast<type>(__VA_ARGS__)
+#define GPUSHIM__NULL nullptr
+#else
+#define GPUSHIM__CAST(type, ...) ((type)(__VA_ARGS__))
+#define GPUSHIM__RECAST GPUSHIM__CAST
+#define GPUSHIM__NULL NULL
+#endif
 
-#define GPUSHIM__API __attribute__((visibility("default")))
+/* An object of the type, for where nothing is evaluated. */
+#define GPUSHIM__SOME(type) (*GPUSHIM__CAST(__typeof__(type) *, GPUSHIM__NULL))
+
+/* Whose constants gpushim_call_as brings. The kernel header redefines it. */
+#define GPUSHIM__THIS_FILE GPUSHIM__NULL
+
+#define GPUSHIM__API __attribute__((__visibility__("default")))
 
 #define GPUSHIM__CAT(a, b) GPUSHIM__CAT_(a, b)
 #define GPUSHIM__CAT_(a, b) a##b
@@ -23,7 +37,8 @@
 #define GPUSHIM__PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 #define GPUSHIM__DIM(x, y, z, ...)                                                                 \
-    {(size_t)(x) * (size_t)((y) != 0 && (z) != 0), (size_t)(y), (size_t)(z)}
+    {GPUSHIM__CAST(size_t, x) * GPUSHIM__CAST(size_t, (y) != 0 && (z) != 0),                       \
+     GPUSHIM__CAST(size_t, y), GPUSHIM__CAST(size_t, z)}
 
 /* C compilers only warn of a wrong pointer type, which in a launch is never what was meant. */
 /* clang-format off */

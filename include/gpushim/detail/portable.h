@@ -54,6 +54,11 @@ GPUSHIM_FN auto gpushim_axis(GpushimIndices indices, int axis) -> decltype(+indi
     return axis == 0 ? indices.x : axis == 1 ? indices.y : indices.z;
 }
 
+/* The type without const and volatile. */
+template <class GpushimType> struct gpushim__unqualified;
+template <class GpushimType> struct gpushim__unqualified<const volatile GpushimType> { typedef GpushimType type; };
+template <class GpushimType> using gpushim__plain = typename gpushim__unqualified<const volatile GpushimType>::type;
+
 /* As many of the first bytes as both have. */
 template <class GpushimTo, class GpushimFrom> GPUSHIM_FN GpushimTo gpushim__cast(GpushimFrom from)
 {
@@ -85,11 +90,11 @@ template <class GpushimValue> GPUSHIM_FN uint64_t gpushim__to_bits(GpushimValue 
     return gpushim__cast<uint64_t>(value);
 }
 
-#define gpushim_bit_cast(type, ...) gpushim__bit_cast<type>(__VA_ARGS__)
-#define GPUSHIM__FROM_BITS(type, bits) gpushim__from_bits(bits, (gpushim__type<type> *)0)
-#define GPUSHIM__TO_BITS(type, value) gpushim__to_bits<type>(value)
+#define gpushim_bit_cast(type, ...) gpushim__bit_cast<gpushim__plain<type>>(__VA_ARGS__)
+#define GPUSHIM__FROM_BITS(type, bits) gpushim__from_bits(bits, static_cast<gpushim__plain<type> *>(nullptr))
+#define GPUSHIM__TO_BITS(type, value) gpushim__to_bits<gpushim__plain<type>>(value)
 #define GPUSHIM__TYPE_OF(value) decltype(value)
-#define GPUSHIM_PASS(first) (gpushim_pass{(unsigned)(first)})
+#define GPUSHIM_PASS(first) (gpushim_pass{static_cast<unsigned>(first)})
 
 #else
 
@@ -138,7 +143,7 @@ GPUSHIM_FN uint64_t gpushim__widen(const void *value, size_t size)
     GPUSHIM__PUN(type, <=, uint64_t, "the shared byte buffer takes scalars",                       \
                  gpushim__truth_if(__builtin_types_compatible_p(type, _Bool), bits))
 #define GPUSHIM__TO_BITS(type, value)                                                              \
-    gpushim__widen((__typeof__(type)[1]){value}, ((void)GPUSHIM__FROM_BITS(type, 0), sizeof(type)))
+    gpushim__widen((GPUSHIM__PASSED(type)[1]){value}, ((void)GPUSHIM__FROM_BITS(type, 0), sizeof(type)))
 #define GPUSHIM__TYPE_OF(value) __typeof__(value)
 #define GPUSHIM_PASS(first) ((gpushim_pass){(unsigned)(first)})
 
@@ -171,10 +176,11 @@ GPUSHIM_FN void gpushim__shared_store(size_t offset, size_t size, uint64_t bits,
 }
 
 #define gpushim_shared_get(type, offset)                                                           \
-    GPUSHIM__FROM_BITS(type, gpushim__shared_load((size_t)(offset), sizeof(type), GPUSHIM__SITE))
+    GPUSHIM__FROM_BITS(                                                                            \
+        type, gpushim__shared_load(GPUSHIM__CAST(size_t, offset), sizeof(type), GPUSHIM__SITE))
 #define gpushim_shared_set(type, offset, value)                                                    \
-    gpushim__shared_store((size_t)(offset), sizeof(type), GPUSHIM__TO_BITS(type, value),           \
-                          GPUSHIM__SITE)
+    gpushim__shared_store(GPUSHIM__CAST(size_t, offset), sizeof(type),                             \
+                          GPUSHIM__TO_BITS(type, value), GPUSHIM__SITE)
 
 /* ---- Reports --------------------------------------------------------------------------------- */
 
