@@ -165,7 +165,9 @@ gpushim_status gpushim__emu_compile(struct gpushim__device *device, const char *
     /* clang-format off */
     const char *command[] = {
         shop->compiler, "-O2", "-shared", "-fPIC", "--gpu-arch=none", "-Wl,-Bsymbolic",
-        "-Werror=implicit-function-declaration", "-x", "c", "-", "-o", shop->output, NULL,
+        "-Werror=implicit-function-declaration", "-x", "c", "-", "-o", shop->output,
+        /* The module must call the library that is in the program, and bring no second one. */
+        gpushim__is_linked_statically() ? "-nodefaultlibs" : NULL, "-lm", "-lc", "-lgcc", NULL,
     };
     /* clang-format on */
     gpushim_status status = run(shop, command, &build->log);

@@ -2,7 +2,10 @@
  * source share nothing, and it does not matter which file systems forbid execution. */
 #include "compile.h"
 
+#include "lib/installation.h"
 #include "lib/internal.h"
+
+#include <gpushim/detail/check.h>
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,6 +22,29 @@ struct library {
 };
 
 enum { PATH_BYTES = 64 };
+
+/* A module may make any of a kernel's calls, so a program must get all of them from libgpushim.a.
+ * Nothing else refers to the file that has this one. */
+__attribute__((used)) static void (*const linked_for_modules)(void) = gpushim__check_return;
+
+static bool modules_can_call_us(void)
+{
+    if (!gpushim__is_linked_statically())
+        return true;
+    void *program = dlopen(NULL, RTLD_LAZY);
+    return program &&
+           (uintptr_t)dlsym(program, "gpushim__register") == (uintptr_t)gpushim__register;
+}
+
+static gpushim_status identify(struct gpushim__device *device, struct gpushim__sha256 *key)
+{
+    if (modules_can_call_us())
+        return gpushim__emu_identify(device, key);
+    return gpushim__fail(
+        GPUSHIM_ERR_UNAVAILABLE,
+        "libgpushim is linked statically, so compiling at run time needs a program "
+        "that is linked with -rdynamic, and not with -static");
+}
 
 /* Gives a path to `*file`, or false with errno. dlopen would answer a path that it has seen with
  * the object that had it then, if that is still loaded, so `*file` may have to change its number.
@@ -102,7 +128,7 @@ static void close_library(void *state)
 }
 
 const struct gpushim__loader gpushim__emu_loader = {
-    .identify = gpushim__emu_identify,
+    .identify = identify,
     .compile = gpushim__emu_compile,
     .open = open_library,
     .find = find_kernel,

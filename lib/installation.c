@@ -19,15 +19,41 @@
 
 static const char library_name[] = "libgpushim.so";
 
-static gpushim_status find_library(char path[PATH_MAX])
+static struct link_map *shared_library(void)
 {
     Dl_info info;
     struct link_map *map = NULL;
-    if (!dladdr1(library_name, &info, (void **)&map, RTLD_DL_LINKMAP) ||
-        strncmp(basename(map->l_name), library_name, strlen(library_name)) != 0)
-        return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
-                             "libgpushim is linked statically, but compiling at run time needs the "
-                             "shared library");
+    bool is_ours = dladdr1(library_name, &info, (void **)&map, RTLD_DL_LINKMAP) &&
+                   strncmp(basename(map->l_name), library_name, strlen(library_name)) == 0;
+    return is_ours ? map : NULL;
+}
+
+bool gpushim__is_linked_statically(void)
+{
+    return !shared_library();
+}
+
+static gpushim_status find_on_path(char path[PATH_MAX])
+{
+    for (const char *folder = secure_getenv("PATH"); folder && *folder;) {
+        int length = (int)strcspn(folder, ":");
+        char link[PATH_MAX];
+        if (snprintf(link, sizeof link, "%.*s/gpushim-cc", length, folder) < PATH_MAX &&
+            access(link, X_OK) == 0 && realpath(link, path))
+            return GPUSHIM_OK;
+        folder += length + (folder[length] == ':');
+    }
+    return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
+                         "libgpushim is linked statically, so compiling at run time needs "
+                         "gpushim-cc in PATH");
+}
+
+/* The file from which the rest is found: the shared library, or without that gpushim-cc. */
+static gpushim_status find_landmark(char path[PATH_MAX])
+{
+    struct link_map *map = shared_library();
+    if (!map)
+        return find_on_path(path);
 
     /* The name may be relative to a folder that the program has left. The origin never is. */
     char origin[PATH_MAX], link[2 * PATH_MAX];
@@ -45,7 +71,7 @@ static gpushim_status find(const char *configured, const char *usual, const char
                            char path[PATH_MAX])
 {
     char folder[PATH_MAX];
-    gpushim_status status = find_library(folder);
+    gpushim_status status = find_landmark(folder);
     if (status != GPUSHIM_OK)
         return status;
     *basename(folder) = '\0';
@@ -94,7 +120,7 @@ static void add_contents(struct gpushim__sha256 *key, int folder, const char *na
 gpushim_status gpushim__identify_installation(struct gpushim__sha256 *key)
 {
     char library[PATH_MAX], headers[PATH_MAX];
-    if (find_library(library) != GPUSHIM_OK || gpushim__find_headers(headers) != GPUSHIM_OK)
+    if (find_landmark(library) != GPUSHIM_OK || gpushim__find_headers(headers) != GPUSHIM_OK)
         return GPUSHIM_ERR_UNAVAILABLE;
     gpushim__sha256_add_text(key, PACKAGE_VERSION);
     gpushim__identify_file(key, library);

@@ -6,6 +6,10 @@
 #include "sha256.h"
 
 #include <limits.h>
+#include <stdbool.h>
+
+/* Whether this copy of the library comes from libgpushim.a. */
+bool gpushim__is_linked_statically(void);
 
 /* These fail with GPUSHIM_ERR_UNAVAILABLE. */
 gpushim_status gpushim__find_compiler(char path[PATH_MAX]);

@@ -54,10 +54,26 @@ PROBE_HOSTILE=1 refuses 'built nothing: blocked 0, ignored 0, open 0$' answer.c
 rm "$tree/bin/gpushim-cc"
 refuses "^GPUSHIM_ERR_UNAVAILABLE: .*there is no gpushim-cc in '$tree/lib/" answer.c
 
-if [[ -f $tree/lib/libgpushim.a ]]; then
+link_statically() {
     "${cc[@]}" -D_GNU_SOURCE -I"$tree/include" "$SRCDIR/tests/modules/probe.c" -o probe \
-        "$tree/lib/libgpushim.a" -pthread -ldl -lm
-    refuses '^GPUSHIM_ERR_UNAVAILABLE: .*linked statically' answer.c
+        "$tree/lib/libgpushim.a" -pthread -ldl -lm "$@"
+}
+
+if [[ -f $tree/lib/libgpushim.a ]]; then
+    export PATH=/no/such/folder::$STAGE/bin:$PATH
+    link_statically
+    refuses '^GPUSHIM_ERR_UNAVAILABLE: .*linked statically.* -rdynamic' answer.c
+
+    link_statically -rdynamic
+    answers 1 compiled answer.c 'VALUE=gpushim_in_kernel()'
+    answers 1 cached answer.c 'VALUE=gpushim_in_kernel()'
+    ! PATH=$PWD "$probe" answer.c >out || fail "a compiler was found outside PATH"
+    expect_line out '^GPUSHIM_ERR_UNAVAILABLE: .*needs gpushim-cc in PATH'
+
+    # Whatever a kernel may call is there.
+    nm -D --defined-only probe >exported
+    grep -ohP 'GPUSHIM__(API|HOT_CALL) .*?\Kgpushim__\w+(?=\()' "$tree"/include/gpushim/detail/*.h |
+        while read -r name; do expect_line exported " $name\$"; done
 else
     echo "Skipped static linking: this build has no libgpushim.a"
 fi
