@@ -65,12 +65,12 @@ logged() {
 }
 
 # configure_tree TREE [CONFIGURE_OPTION...]: with no options, a tree keeps those that it has.
-# Changes to configure.ac and the makefiles are left to automake's own rules.
+# Changes to the makefiles are left to automake's own rules.
 configure_tree() (
     mkdir -p "$1"
     cd "$1" || exit
     shift
-    if [[ ! -e $root/configure || ! -e $root/Makefile.in || ! -d $root/build-aux ]]; then
+    if [[ $root/configure.ac -nt $root/configure || ! -e $root/Makefile.in || ! -d $root/build-aux ]]; then
         echo "dev: running autoreconf"
         logged autoreconf.log autoreconf --force --install "$root"
     fi
@@ -93,10 +93,6 @@ configure_tree() (
     [[ -z $before || $before == "$(cksum Makefile)" ]] || logged clean.log make clean
     echo "$machine" >dev.machine
 ) >&2
-
-version_of() {
-    sed -n 's/^PACKAGE_VERSION = //p' "$1/Makefile"
-}
 
 jobs_wanted() {
     if [[ " ${MAKEFLAGS:-}" =~ \ -j\ ?([0-9]+) ]]; then echo "${BASH_REMATCH[1]}"; else nproc; fi

@@ -36,11 +36,11 @@ write_debian() {
 (($# == 0)) || die "deb takes no arguments"
 need "${build_packages[@]}" "${llvm_packages[@]}" debhelper lintian
 configure_tree "$build"
-version=$(version_of "$build")
 
 rm -rf "$work" "$output"
 mkdir -p "$work"
 logged "$work/dist.log" make_in "$build" dist
+version=$(sed -n 's/^PACKAGE_VERSION = //p' "$build/Makefile")
 tar -xf "$build/libgpushim-$version.tar.gz" -C "$work"
 cd "$work/libgpushim-$version"
 write_debian
