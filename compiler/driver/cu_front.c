@@ -112,7 +112,9 @@ static void add_source(struct list *command, const struct unit *unit)
         ADD(command, "-iquote", ".");
 
     add_arguments(command, unit->options, ROLE_MACRO | ROLE_SEARCH_PATH);
-    ADD(command, "-isystem", unit->tools->include_dir);
+    /* Ahead of the C++ library's folder, the C library's would be lost to its #include_next. */
+    bool is_libc = strcmp(unit->tools->include_dir, "/usr/include") == 0;
+    ADD(command, is_libc ? "-idirafter" : "-isystem", unit->tools->include_dir);
     ADD(command, "-include", "cuda_runtime.h"); /* by a search, so that it is a system header */
     add_arguments(command, unit->options, ROLE_FORCED_FILE);
     add_openmp_header(command, unit);
