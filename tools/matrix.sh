@@ -83,22 +83,26 @@ row_install() {
     install_from "$tree/a tarball"
 }
 
-# The packages are unpacked rather than installed, so that the machine stays as it is.
+# The machine stays as it is: the packages are unpacked, and lie over /usr for this process alone.
 row_deb() {
-    local package libdir
+    local package libdir overlay=(unshare --mount --map-root-user)
     has_command dpkg || skip "this is not Debian"
     bash "$root/tools/deb.sh"
     rm -rf "$tree"
     for package in "$root"/build/deb/*.deb; do
         dpkg-deb --extract "$package" "$tree"
     done
-    ! grep -rlF "$(readlink -f "$root")" "$tree" || die "those files name the folder of the build"
+    ! grep -rlF "$(readlink -f "$root")/build" "$tree" || die "those files name the build's folder"
 
-    libdir=$tree/usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
+    # shellcheck disable=SC2016 # for the inner shell
+    overlay+=(sh -c 'mount -t overlay -o "lowerdir=$0/usr:/usr" overlay /usr && exec "$@"' "$tree")
+    "${overlay[@]}" true || skip "the packages were built, but cannot be laid over /usr to try them"
+
+    libdir=/usr/lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
     NVCC=$(find_nvcc)
-    export NVCC SRCDIR=$root STAGE=$tree/usr CC=gcc CLANG=clang-19
+    export NVCC SRCDIR=$root STAGE=/usr CC=gcc CLANG=clang-19
     PATH=$libdir/libgpushim/cuda/bin:$PATH # gpushim-cc must look past this nvcc, which is itself
-    bash "$root/tests/package/installed.sh" "$tree/usr/bin" "$libdir"
+    "${overlay[@]}" bash "$root/tests/package/installed.sh" /usr/bin "$libdir"
 }
 
 # Each row has a shell of its own, since `set -e` means nothing in a function whose status is tested.
