@@ -172,6 +172,16 @@ static void protect_copy(LLVMValueRef function, LLVMValueRef copy)
     }
 }
 
+/* Threads that store equal structs must store equal bytes, or that would be taken for a race. */
+void clear_padding(LLVMValueRef function)
+{
+    EACH_INSTRUCTION_OF (local, function)
+        if (LLVMIsAAllocaInst(local) && is_local(local) && bytes_in(local) <= SMALL_COPY &&
+            LLVMGetTypeKind(LLVMGetAllocatedType(local)) == LLVMStructTypeKind)
+            LLVMBuildMemSet(after(local), local, LLVMConstNull(LLVMInt8Type()),
+                            i64(bytes_in(local)), 1);
+}
+
 void protect_copies(LLVMValueRef function)
 {
     EACH_INSTRUCTION_OF (instruction, function) {

@@ -36,8 +36,8 @@ static void on_functions(LLVMModuleRef module, void (*const *passes)(LLVMValueRe
 
 static void instrument(LLVMModuleRef module)
 {
-    static void (*const before_promotion[])(LLVMValueRef) = {catch_results, protect_copies,
-                                                             shadow_locals};
+    static void (*const before_promotion[])(LLVMValueRef) = {catch_results, clear_padding,
+                                                             protect_copies, shadow_locals};
     static void (*const after_promotion[])(LLVMValueRef) = {
         remove_pins,   watch_spins,    announce_locals,         check_warp_operations,
         check_atomics, check_accesses, check_barriers_and_calls};

@@ -31,6 +31,7 @@ LLVMValueRef hide_variables(LLVMModuleRef module); /* returns the array of their
 /* ---- On each function, around the promotion of its locals ---- */
 
 void catch_results(LLVMValueRef function);
+void clear_padding(LLVMValueRef function);
 void protect_copies(LLVMValueRef function);
 void shadow_locals(LLVMValueRef function);
 
