@@ -124,6 +124,19 @@ static cudaError_t queue_staged(struct stream *stream, struct copy copy)
     return gpushim__rt_queued(stream, status) ? gpushim__rt_error() : error;
 }
 
+/* The program may reuse the source on return, but may not take it that the copy has been done. */
+static cudaError_t upload_pageable(struct stream *stream, struct copy copy)
+{
+    gpushim__wait_privately(true);
+    cudaError_t error;
+    if (should_stage(stream, copy.box))
+        error = queue_staged(stream, copy);
+    else if (!(error = gpushim__rt_queued(stream, queue_planes(stream->queue, &copy))))
+        error = gpushim__rt_waited(stream->context, gpushim_sync(stream->queue));
+    gpushim__wait_privately(false);
+    return error;
+}
+
 static cudaError_t copy_box(struct copy copy, cudaStream_t handle, enum when when, const char *call)
 {
     struct side *to = &copy.to, *from = &copy.from;
@@ -150,8 +163,8 @@ static cudaError_t copy_box(struct copy copy, cudaStream_t handle, enum when whe
         return gpushim__rt_error();
 
     bool host_to_host = on_host(to) && on_host(from);
-    if (when == ASYNC && !host_to_host && !from->known && should_stage(stream, copy.box))
-        return queue_staged(stream, copy);
+    if (when == ASYNC && !host_to_host && !from->known)
+        return upload_pageable(stream, copy);
     if (gpushim__rt_queued(stream, queue_planes(stream->queue, &copy)))
         return gpushim__rt_error();
     bool at_once = when == ASYNC ? to->known && from->known && !host_to_host

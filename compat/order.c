@@ -49,23 +49,29 @@ static gpushim_status follow_legacy(struct stream *stream)
     return status;
 }
 
+static gpushim_status follow_other(struct stream *other)
+{
+    struct context *context = other->context;
+    if (!other->ahead)
+        return GPUSHIM_OK;
+    other->ahead = false;
+
+    /* Marked first: if no work follows, other streams must not inherit these waits. */
+    if (mark_legacy(context) == GPUSHIM_OK &&
+        gpushim_event_record(other->end, other->queue) == GPUSHIM_OK &&
+        gpushim_stream_wait(context->legacy->queue, other->end) == GPUSHIM_OK)
+        return GPUSHIM_OK;
+    other->ahead = true;
+    return gpushim_last_status();
+}
+
 static gpushim_status follow_others(struct context *context)
 {
-    for (struct stream *other = LIST_FIRST(&context->streams); other;
-         other = LIST_NEXT(other, link)) {
-        if (!other->ahead)
-            continue;
-        other->ahead = false;
-
-        /* Marked first: if no work follows, other streams must not inherit these waits. */
-        if (mark_legacy(context) != GPUSHIM_OK ||
-            gpushim_event_record(other->end, other->queue) != GPUSHIM_OK ||
-            gpushim_stream_wait(context->legacy->queue, other->end) != GPUSHIM_OK) {
-            other->ahead = true;
-            return gpushim_last_status();
-        }
-    }
-    return GPUSHIM_OK;
+    gpushim_status status = GPUSHIM_OK;
+    for (struct stream *other = LIST_FIRST(&context->streams); other && status == GPUSHIM_OK;
+         other = LIST_NEXT(other, link))
+        status = follow_other(other);
+    return status;
 }
 
 /* ---- Work ------------------------------------------------------------------------------------ */
@@ -161,6 +167,7 @@ void gpushim__rt_tidy(struct context *context)
     if (context->untidy == 0)
         return;
     pthread_mutex_lock(&context->lock);
+    gpushim__wait_privately(true);
     free_leftovers(context->legacy);
     for (struct stream *stream = LIST_FIRST(&context->streams), *next; stream; stream = next) {
         next = LIST_NEXT(stream, link);
@@ -170,6 +177,7 @@ void gpushim__rt_tidy(struct context *context)
         if (!stream->destroyed || !STAILQ_EMPTY(&stream->leftovers) ||
             gpushim_stream_query(stream->queue, &done) != GPUSHIM_OK || !done)
             continue;
+        follow_other(stream); /* for the checker, to which its work is not yet known to be done */
         LIST_REMOVE(stream, link);
         if (stream->end)
             gpushim_event_destroy(stream->end);
@@ -177,6 +185,7 @@ void gpushim__rt_tidy(struct context *context)
         free(stream);
         context->untidy--;
     }
+    gpushim__wait_privately(false);
     pthread_mutex_unlock(&context->lock);
 }
 

@@ -122,6 +122,8 @@ static void emu_prepare(struct gpushim__device *device, void *memory, size_t byt
     if (device->settings.check) {
         memory = gpushim__check_prepare(memory, bytes, site);
         padded = bytes;
+        if (!memory)
+            return;
     }
     if (device->settings.seeded || device->settings.shuffled) {
         uint64_t number = gpushim__emulator_of(device)->allocations++;

@@ -53,6 +53,10 @@ GPUSHIM__API bool gpushim__is_cooperative(void);
 /* The program has freed this as of the present end of the stream. gpushim__release is to follow. */
 GPUSHIM__API void gpushim__doom(gpushim_stream *stream, void *memory);
 
+/* While this is on, what this thread waits for or finds done is not known to the program, and so
+ * orders nothing. It nests. */
+GPUSHIM__API void gpushim__wait_privately(bool on);
+
 /* Kernels may read this memory of the caller's, until it is taken back. */
 GPUSHIM__API void gpushim__lend(const void *start, size_t bytes);
 GPUSHIM__API void gpushim__take_back(const void *start);

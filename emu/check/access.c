@@ -151,8 +151,9 @@ uint64_t gpushim__check_atomic(struct gpushim__site *site, void *address, const 
     bool polls = (op == GPUSHIM__ADD || op == GPUSHIM__OR) && value == 0 &&
                  !(site->flags & GPUSHIM__SITE_UNUSED);
     if (has_shadow(&access))
-        gpushim__shadow_atomic(&access, polls ? GPUSHIM__LOAD : op,
-                               op != GPUSHIM__LOAD && (op != GPUSHIM__CAS || old == expected));
+        gpushim__shadow_atomic(&access, polls ? GPUSHIM__LOAD : op, old,
+                               !polls && op != GPUSHIM__LOAD &&
+                                   (op != GPUSHIM__CAS || old == expected));
     gpushim__poll(runner, changed);
     return old;
 }
@@ -265,12 +266,7 @@ void gpushim__check_copy(struct gpushim__site *to_site, void *to, const void *to
 void gpushim__check_unset(struct gpushim__site *site, size_t offset)
 {
     struct gpushim__party party = gpushim__party_at(site);
-    if (!gpushim__report(GPUSHIM__UNINITIALIZED, &party, 0, "read of uninitialised memory"))
-        return;
-    struct gpushim__region local = {.bytes = site->variable->extent.size,
-                                    .space = GPUSHIM__LOCAL_SPACE};
-    gpushim__note_access(&party, "reads", &local, (ptrdiff_t)offset, site->size, site->variable);
-    gpushim__advise("they were copied from memory that nothing had written: initialise it first");
+    gpushim__shadow_unset(&party, offset);
 }
 
 /* ---- Calls ----------------------------------------------------------------------------------- */

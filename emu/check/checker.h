@@ -68,7 +68,13 @@ struct gpushim__region *gpushim__region_at(const void *address);
 
 /* ---- Work and threads ------------------------------------------------------------------------ */
 
-enum gpushim__work_kind { GPUSHIM__LAUNCH, GPUSHIM__COPY, GPUSHIM__FILL, GPUSHIM__CALLBACK };
+enum gpushim__work_kind {
+    GPUSHIM__LAUNCH,
+    GPUSHIM__COPY,
+    GPUSHIM__FILL,
+    GPUSHIM__CALLBACK,
+    GPUSHIM__FREE
+};
 
 /* What a stream does. It lasts from gpushim__shadow_queued to gpushim__shadow_done. */
 struct gpushim__work {
@@ -83,7 +89,8 @@ struct gpushim__work {
     bool instrumented;  /* if not, it may read and write anything unseen */
 
     /* A copy's, or with no `src` a fill's, as the program gave them; one range is one row. The
-     * regions are NULL for plain host memory, and so is `to` for a constant. */
+     * regions are NULL for plain host memory, and so is `to` for a constant. A free in stream order
+     * is like a fill of its whole region. */
     struct gpushim__rows rows;
     struct gpushim__region *to, *from;
 };
@@ -168,5 +175,10 @@ void gpushim__note_access(const struct gpushim__party *party, const char *verb,
 
 /* The likely cure, which ends the report. */
 void gpushim__advise(const char *format, ...) GPUSHIM__PRINTF(1);
+
+/* A finding that is held back takes a moment when it is noticed. Its report, once it has ended, is
+ * then put ahead of later ones that are not yet printed. */
+uint64_t gpushim__moment(void);
+void gpushim__backdate(uint64_t moment);
 
 #endif

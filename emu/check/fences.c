@@ -12,13 +12,6 @@
 
 static struct gpushim__mailboxes far_mailboxes;
 
-/* Which launch last published at an address, or at another that scatters to the same place. */
-enum { SENDERS = 256 };
-static struct {
-    uintptr_t address;
-    struct gpushim__ticket ticket;
-} senders[SENDERS];
-
 static struct gpushim__thread_shadow *change(struct gpushim__block_shadow *block, unsigned rank)
 {
     block->has_signals = block->has_news = true;
@@ -60,8 +53,10 @@ void gpushim__shadow_fence(struct gpushim__checked_thread *checked,
     struct gpushim__block_shadow *block = gpushim__enter(checked->block);
     struct gpushim__thread_shadow *thread = change(block, checked->rank);
     enum gpushim__range range = site->scope == GPUSHIM__BLOCK_SCOPE ? GPUSHIM__NEAR : GPUSHIM__FAR;
-    if (site->scope == GPUSHIM__SYSTEM_SCOPE)
+    if (site->scope == GPUSHIM__SYSTEM_SCOPE) {
         gpushim__talks_to_host(block->launch);
+        gpushim__heard_from_host(block->launch);
+    }
 
     for (unsigned within = 0; within <= range; within++) {
         gpushim__learn(&thread->known, thread->heard[within]);
@@ -85,7 +80,7 @@ static struct gpushim__mailboxes *mailboxes(struct gpushim__block_shadow *block,
     return range == GPUSHIM__FAR ? &far_mailboxes : &block->mailboxes;
 }
 
-void gpushim__read_signal(struct gpushim__block_shadow *block, unsigned rank, uintptr_t address,
+bool gpushim__read_signal(struct gpushim__block_shadow *block, unsigned rank, uintptr_t address,
                           enum gpushim__range range)
 {
     struct gpushim__thread_shadow *thread = &block->threads[rank];
@@ -93,17 +88,17 @@ void gpushim__read_signal(struct gpushim__block_shadow *block, unsigned rank, ui
     thread->unfenced_watch = block->has_signals = true;
     block->watches |= thread->watches;
 
+    bool published = false;
     for (unsigned within = 0; within <= range; within++) {
         struct gpushim__mailboxes *boxes = mailboxes(block, within);
         struct gpushim__knowledge **box =
             boxes->count ? gpushim__mailbox(boxes, address, false) : NULL;
-        if (!box || !*box)
-            continue;
-        gpushim__learn(&change(block, rank)->heard[within], *box);
-        unsigned at = gpushim__scatter(address) % SENDERS;
-        if (within == GPUSHIM__FAR && senders[at].address == address)
-            gpushim__heard_from(block->launch, senders[at].ticket);
+        if (box && *box) {
+            gpushim__learn(&change(block, rank)->heard[within], *box);
+            published = true;
+        }
     }
+    return published;
 }
 
 void gpushim__write_signal(struct gpushim__block_shadow *block, unsigned rank, uintptr_t address,
@@ -128,12 +123,8 @@ void gpushim__write_signal(struct gpushim__block_shadow *block, unsigned rank, u
 
     struct gpushim__segment *about = gpushim__first_segment(block->origin);
     about->signals |= gpushim__address_bit(address);
-    if (thread->fenced[GPUSHIM__FAR]) {
+    if (thread->fenced[GPUSHIM__FAR])
         about->released = gpushim__timeline.now;
-        unsigned at = gpushim__scatter(address) % SENDERS;
-        senders[at].address = address;
-        senders[at].ticket = block->launch->ticket;
-    }
 }
 
 /* ---- Passing knowledge on, and letting go of it ---------------------------------------------- */
@@ -176,8 +167,10 @@ void gpushim__share_news(struct gpushim__block_shadow *block, unsigned first, un
 
 void gpushim__drop_knowledge(struct gpushim__block_shadow *block)
 {
-    for (unsigned rank = 0; rank < block->thread_count; rank++)
+    for (unsigned rank = 0; rank < block->thread_count; rank++) {
         drop(&block->threads[rank]);
+        block->threads[rank].flag_set = 0;
+    }
     gpushim__mailboxes_clear(&block->mailboxes);
 }
 

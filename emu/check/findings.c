@@ -1,7 +1,7 @@
 /* Most findings are reported at once. Those that what follows may explain, or excuse, are held back
- * until the next barrier if they are in shared memory, and else until the launch ends:
+ * until the next barrier if they are in shared memory, and else until the host has waited:
  *
- * - a read of uninitialised memory, which is a race if the write comes a moment later;
+ * - a read of uninitialised memory or of a copy, which is a race if the write comes a moment later;
  * - a plain read against an atomic, which may turn out to be the guess for a compare-and-swap;
  * - a race on a volatile, which may be the flag that lacks a fence, whose data is the better
  * report;
@@ -49,6 +49,10 @@ static void note_launch(const struct side *side)
 static const char *headline(const struct finding *finding)
 {
     bool shared = finding->region.space == GPUSHIM__SHARED_SPACE;
+    if (finding->region.space == GPUSHIM__LOCAL_SPACE)
+        return "read of uninitialised memory";
+    if (finding->kind == GPUSHIM__USE_AFTER_FREE)
+        return "use of memory that another stream frees";
     if (finding->kind == GPUSHIM__UNINITIALIZED)
         return shared ? "read of uninitialised shared memory"
                       : "read of uninitialised global memory";
@@ -67,7 +71,10 @@ static void publish(const struct finding *finding)
     snprintf(opening, sizeof opening, "%s%s", now->subject ? now->subject : "", verb(now, false));
     gpushim__note_access(&now->party, opening, &finding->region, (ptrdiff_t)now->offset, now->bytes,
                          finding->variable);
-    if (finding->kind == GPUSHIM__STREAM_RACE) {
+    if (finding->kind == GPUSHIM__USE_AFTER_FREE) {
+        gpushim__note(&earlier->party, "it is freed here, and nothing makes that wait for the use");
+        note_launch(now);
+    } else if (finding->kind == GPUSHIM__STREAM_RACE) {
         gpushim__note(&earlier->party, "%s%s, and nothing makes either wait for the other",
                       earlier->subject ? earlier->subject : "", verb(earlier, true));
         note_launch(now);
@@ -76,6 +83,7 @@ static void publish(const struct finding *finding)
         gpushim__note(&earlier->party, "%s, and %s", verb(earlier, true), finding->why);
     }
     gpushim__advise("%s", finding->cure);
+    gpushim__backdate(finding->moment);
 }
 
 /* ---- Holding back ---------------------------------------------------------------------------- */
@@ -119,26 +127,32 @@ void gpushim__drop_findings(enum doubt doubt)
             take(i);
 }
 
-/* A read that races with a write has not read uninitialised memory so much as come too early. */
-static void drop_early_reads(const struct finding *race)
+static bool explains(const struct finding *race, const struct side *side,
+                     const struct finding *read)
 {
-    uintptr_t from = race->region.start + race->now.offset;
+    uintptr_t from = race->region.start + side->offset, at = read->region.start + read->now.offset;
+    return read->doubt == MAY_BE_RACE && (read->read_at == side->party.spot ||
+                                          (at < from + side->bytes && from < at + read->now.bytes));
+}
+
+/* A read that races with a write has not read uninitialised memory so much as come too early. */
+static void replace_early_reads(struct finding *race)
+{
     for (unsigned i = held_count; i-- > 0;) {
-        uintptr_t at = held[i].region.start + held[i].now.offset;
-        gpushim__spot spot = held[i].now.party.spot;
-        if (held[i].doubt == MAY_BE_RACE &&
-            (spot == race->now.party.spot || spot == race->earlier.party.spot ||
-             (at < from + race->now.bytes && from < at + held[i].now.bytes)))
-            take(i);
+        if (explains(race, &race->now, &held[i]) || explains(race, &race->earlier, &held[i])) {
+            uint64_t moment = take(i).moment;
+            race->moment = moment < race->moment ? moment : race->moment;
+        }
     }
 }
 
 void gpushim__submit_finding(struct finding *finding)
 {
+    finding->moment = gpushim__moment();
     if (finding->kind != GPUSHIM__UNINITIALIZED)
-        drop_early_reads(finding);
+        replace_early_reads(finding);
     if (finding->doubt == SURE ||
-        (is_traced() && (finding->doubt == MAY_BE_RACE || finding->doubt == MAY_BE_FLAG))) {
+        (finding->doubt != MAY_BE_GUESS && finding->doubt != MAY_BE_MESSAGE && is_traced())) {
         publish(finding);
         return;
     }
@@ -160,6 +174,11 @@ void gpushim__shadow_flush(void)
 {
     while (held_count > 0)
         release(0);
+}
+
+bool gpushim__shadow_holds_any(void)
+{
+    return held_count > 0;
 }
 
 void gpushim__flush_shared(const struct gpushim__block_shadow *block)

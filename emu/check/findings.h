@@ -9,6 +9,7 @@ enum doubt { SURE, MAY_BE_RACE, MAY_BE_GUESS, MAY_BE_FLAG, MAY_BE_MESSAGE };
 struct side {
     struct gpushim__party party;
     const char *subject; /* if it is no thread */
+    bool frees;
     enum gpushim__plane plane;
     gpushim__spot queued_at; /* of a thread's launch */
     uint64_t serial;
@@ -19,12 +20,13 @@ struct finding {
     enum gpushim__kind kind;
     enum doubt doubt;
     struct side now, earlier; /* the second is zeros for uninitialised memory */
+    gpushim__spot read_at;    /* where uninitialised memory was read, or copied from */
     struct gpushim__region region;
     const struct gpushim__variable *variable;
     const char *why, *cure;
 
     const struct gpushim__block_shadow *block; /* whose shared memory it is in, or NULL */
-    uint64_t times;
+    uint64_t times, moment;
 };
 
 /* Report it, now or once its doubt is settled. */

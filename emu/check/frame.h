@@ -91,6 +91,7 @@ struct gpushim__report {
     char *cure;
     struct gpushim__line lines[2]; /* by which repeats are known; the second may have no file */
     uint64_t count, printed;       /* occurrences, and how many there were when it was printed */
+    uint64_t moment;
 
     /* What its first access touched, if `object` is not NULL. */
     char *object;
@@ -164,6 +165,11 @@ void gpushim__inherit_regions(void);
 bool gpushim__part_for(struct gpushim__region *pool, uint64_t launch, uintptr_t address,
                        uintptr_t origin, struct gpushim__region *found);
 void gpushim__free_parts(struct gpushim__parts *parts);
+
+/* ---- system_calls.c -------------------------------------------------------------------------- */
+
+/* Let them use this memory, whose pages may be closed. The caller must not have the turn. */
+void gpushim__divert_system_calls(const void *memory, size_t bytes);
 
 /* ---- work.c ---------------------------------------------------------------------------------- */
 

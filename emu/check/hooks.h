@@ -17,7 +17,10 @@ gpushim_status gpushim__check_open(const struct gpushim__settings *settings);
 gpushim_status gpushim__check_alloc(struct gpushim__device *device, enum gpushim__memory_kind kind,
                                     size_t bytes, void **memory);
 void gpushim__check_free(void *memory);
-void *gpushim__check_prepare(void *memory, size_t bytes, const char *site); /* gives `real` */
+
+/* Returns where the new memory may be given noise, or NULL if it must stay as it is. */
+void *gpushim__check_prepare(void *memory, size_t bytes, const char *site);
+
 void gpushim__check_adopted(struct gpushim__device *device, const struct gpushim__place *place);
 void gpushim__check_closing(struct gpushim__device *device);
 void gpushim__check_forget(const struct gpushim__kernel *kernel);

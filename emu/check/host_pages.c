@@ -1,8 +1,8 @@
 /* Pages are closed from when work is queued until the host has waited for it, whenever it is done.
- * The host's first touch of a closed page is recorded as an access, and opens it.
+ * The host's first read and first write of a closed page are recorded as accesses, and open it.
  *
- * A system call fails on a closed page where an instruction would trap. So as little is closed as
- * can be: what a copy covers, and the allocations that a launch's arguments point into. */
+ * A system call that system_calls.c does not know fails on a closed page. So little is closed: what
+ * a copy covers, and the allocations that a launch's arguments lead to. */
 #include "host_pages.h"
 
 #include "transfers.h"
@@ -25,6 +25,9 @@ struct closure {
 
 static struct closure closures[MOST_CLOSURES];
 static unsigned count;
+
+/* Valgrind, for one, calls every fault a read. So a page's second in a row opens it for writes. */
+static uintptr_t last_read_page;
 
 static uintptr_t page_of(uintptr_t address)
 {
@@ -78,6 +81,7 @@ static void add_closure(struct closure closure)
     if (count == MOST_CLOSURES)
         remove_closure(0);
     closures[count++] = closure;
+    last_read_page = 0;
     protect(closure.from, closure.to, closure.protection);
     if (closure.protection != PROT_NONE)
         apply(closure.from, closure.to, PROT_NONE);
@@ -104,30 +108,36 @@ static void close_for_copy(const struct gpushim__region *region, struct gpushim_
     });
 }
 
-static void close_for_launch(const struct gpushim__job *job, struct gpushim__ticket ticket)
+/* A struct in managed memory often holds the pointers that a kernel works on, so with `deeper` the
+ * first few words that each pointer leads to are searched too. */
+static void close_targets(const char *words, size_t bytes, bool deeper,
+                          struct gpushim__ticket ticket)
 {
-    for (uint32_t i = 0; i < job->param_count; i++) {
-        for (size_t at = 0; at + sizeof(void *) <= job->params[i].size; at += sizeof(void *)) {
-            const void *pointer;
-            memcpy(&pointer, (const char *)job->args[i] + at, sizeof pointer);
-            const struct gpushim__region *region = gpushim__region_at(pointer);
-            if (can_close(region))
-                add_closure((struct closure){.region = region,
-                                             .from = page_of(region->start),
-                                             .to = page_after(region->start + region->bytes),
-                                             .ticket = ticket,
-                                             .protection = PROT_NONE});
-        }
+    enum { STRUCT_BYTES = 256 };
+    for (size_t at = 0; at + sizeof(void *) <= bytes; at += sizeof(void *)) {
+        const void *pointer;
+        memcpy(&pointer, words + at, sizeof pointer);
+        const struct gpushim__region *region = gpushim__region_at(pointer);
+        if (!can_close(region))
+            continue;
+        add_closure((struct closure){.region = region,
+                                     .from = page_of(region->start),
+                                     .to = page_after(region->start + region->bytes),
+                                     .ticket = ticket,
+                                     .protection = PROT_NONE});
+        size_t offset = (uintptr_t)pointer - region->start, rest = region->bytes - offset;
+        if (deeper)
+            close_targets(region->real + offset, rest < STRUCT_BYTES ? rest : STRUCT_BYTES, false,
+                          ticket);
     }
 }
 
 void gpushim__close_pages(const struct gpushim__work *work, struct gpushim__ticket ticket)
 {
-    if (work->kind == GPUSHIM__LAUNCH) {
-        if (work->instrumented)
-            close_for_launch(work->job, ticket);
+    for (uint32_t i = 0; work->instrumented && i < work->job->param_count; i++)
+        close_targets(work->job->args[i], work->job->params[i].size, true, ticket);
+    if (work->kind == GPUSHIM__FREE)
         return;
-    }
     if (can_close(work->from))
         close_for_copy(work->from, gpushim__side_of(work, false), ticket);
     if (can_close(work->to))
@@ -148,15 +158,38 @@ void gpushim__abandon_pages(const struct gpushim__region *region)
             remove_closure(i);
 }
 
+static bool is_closed(uintptr_t from, uintptr_t to)
+{
+    for (const struct closure *each = closures; each != closures + count; each++)
+        if (each->from < to && from < each->to)
+            return true;
+    return false;
+}
+
 void gpushim__shadow_touched(struct gpushim__region *region, size_t offset, gpushim__spot spot,
                              bool writes)
 {
     uintptr_t page = page_of(region->start + offset);
     if (offset < region->bytes)
-        gpushim__watch_host(region, offset, spot, writes);
+        gpushim__watch_host(region, offset, 1, spot, writes);
     for (unsigned i = count; i-- > 0;)
         if (closures[i].from <= page && page < closures[i].to &&
             ++closures[i].touches > MOST_TOUCHES)
             remove_closure(i);
-    protect(page, page_after(page + 1), PROT_READ | PROT_WRITE);
+
+    bool for_reads = !writes && page != last_read_page && is_closed(page, page + 1);
+    last_read_page = page;
+    protect(page, page_after(page + 1), for_reads ? PROT_READ : PROT_READ | PROT_WRITE);
+}
+
+void *gpushim__host_uses(void *buffer, size_t bytes, bool writes)
+{
+    struct gpushim__region *region = gpushim__region_at(buffer);
+    if (!can_close(region))
+        return buffer;
+    size_t offset = (uintptr_t)buffer - region->start;
+    bytes = bytes < region->bytes - offset ? bytes : region->bytes - offset;
+    if (bytes > 0 && is_closed((uintptr_t)buffer, (uintptr_t)buffer + bytes))
+        gpushim__watch_host(region, offset, bytes, gpushim__host_spot(), writes);
+    return region->real + offset;
 }

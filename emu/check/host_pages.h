@@ -10,6 +10,9 @@ void gpushim__close_pages(const struct gpushim__work *work, struct gpushim__tick
 /* Those of the work that the host has waited for, or all. */
 void gpushim__reopen_pages(bool all);
 
+/* A system call reads or writes a buffer. Returns where it can do so, whatever is closed. */
+void *gpushim__host_uses(void *buffer, size_t bytes, bool writes);
+
 /* The region is being freed. */
 void gpushim__abandon_pages(const struct gpushim__region *region);
 

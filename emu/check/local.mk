@@ -25,6 +25,7 @@ core_sources += \
     emu/check/spins.c \
     emu/check/spots.c \
     emu/check/streams.c emu/check/streams.h \
+    emu/check/system_calls.c \
     emu/check/timeline.c emu/check/timeline.h \
     emu/check/transfers.c emu/check/transfers.h \
     emu/check/turn.c \

@@ -44,6 +44,42 @@ void gpushim__assume_all_set(void)
     }
 }
 
+/* The host's stores are not seen, so managed memory has no bitmap. It starts out full of a mark. */
+enum { MOST_MARKED_BYTES = 256 << 20, NEARBY_BYTES = 32 };
+static const uint32_t mark = 0xffd1ce5b;
+
+static bool is_marked(const struct gpushim__region *region)
+{
+    return region->space == GPUSHIM__MANAGED_SPACE && gpushim__checks & GPUSHIM__CHECK_INIT;
+}
+
+bool gpushim__shadow_fill(const struct gpushim__region *region)
+{
+    size_t bytes = region->bytes < MOST_MARKED_BYTES ? region->bytes : MOST_MARKED_BYTES;
+    for (size_t at = 0; is_marked(region) && at < bytes; at += sizeof mark)
+        memcpy(region->real + at, &mark, sizeof mark);
+    return is_marked(region);
+}
+
+/* Among billions of random words some equal the mark. So there must be a second nearby, or the end
+ * of the allocation. */
+bool gpushim__is_fresh(const struct gpushim__access *access, const void *value)
+{
+    const struct gpushim__region *region = access->region;
+    if (!is_marked(region) || access->bytes < sizeof mark || memcmp(value, &mark, sizeof mark) != 0)
+        return false;
+    if (access->bytes > sizeof mark)
+        return memcmp((const char *)value + sizeof mark, &mark, sizeof mark) == 0;
+
+    size_t own = access->offset;
+    for (size_t at = own > NEARBY_BYTES ? own - NEARBY_BYTES : 0; at <= own + NEARBY_BYTES;
+         at += sizeof mark)
+        if (at >= region->bytes ||
+            (at != own && memcmp(region->real + at, &mark, sizeof mark) == 0))
+            return true;
+    return false;
+}
+
 void gpushim__shadow_allocated(struct gpushim__region *region)
 {
     struct gpushim__memory_shadow *memory = region->shadow = gpushim__need(sizeof *memory);

@@ -35,6 +35,9 @@ struct gpushim__memory_shadow {
  * NULL for the first kind. */
 unsigned char *gpushim__need_bitmap(struct gpushim__memory_shadow *memory);
 
+/* Whether a scalar's `value`, which was at this access, is what its managed memory started with. */
+bool gpushim__is_fresh(const struct gpushim__access *access, const void *value);
+
 /* Pass on which bytes have been written, as a copy or a fill does. */
 void gpushim__pass_on_set(const struct gpushim__work *work);
 

@@ -15,6 +15,8 @@ struct gpushim__thread_shadow {
     bool has_fenced;           /* it, or one that it has waited for */
     bool unfenced_watch;       /* it has read a flag since its last fence */
     uintptr_t last_volatile;   /* what it last read since then, as a volatile */
+    uintptr_t flag;            /* what it last polled or read atomically, */
+    gpushim__tick flag_set;    /* and when that had last been written */
 };
 
 struct gpushim__warp_shadow {
@@ -61,7 +63,8 @@ uint32_t gpushim__unordered(const struct gpushim__block_shadow *block, unsigned 
 
 /* ---- fences.c: fences, and the atomics and volatiles that carry them ------------------------ */
 
-void gpushim__read_signal(struct gpushim__block_shadow *block, unsigned rank, uintptr_t address,
+/* Returns whether a fence has published anything there. */
+bool gpushim__read_signal(struct gpushim__block_shadow *block, unsigned rank, uintptr_t address,
                           enum gpushim__range range);
 
 /* A store starts a new release sequence, and a read-modify-write `continues` the one there. */

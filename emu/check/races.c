@@ -3,7 +3,6 @@
  * Stores of the same value may race with each other. They form a crowd, and a read that follows any
  * one of them is in order, since no other can change what it gets. */
 #include "transfers.h"
-#include "unset.h"
 #include "verdicts.h"
 #include "visit.h"
 
@@ -93,9 +92,12 @@ static void compare(const struct visit *visit, const struct gpushim__page *page,
         latest_ordered(visit, cell) >= floor)
         return;
     if (!by_ldg && 1u << earlier_plane & ATOMICS && 1u << plane & PLAIN) {
-        gpushim__tick seen = observed(visit, page, at,
-                                      BIT(VOLATILE_READS) | BIT(ATOMIC_READS) |
-                                          BIT(ATOMIC_UPDATES) | BIT(BLOCK_ATOMICS));
+        /* With no fence in sight, to read a counter is not to know that one came last. */
+        unsigned witnesses = BIT(VOLATILE_READS) | BIT(ATOMIC_READS);
+        if (plane == GPUSHIM__WRITES ||
+            visit->block->threads[visit->access->thread->rank].has_fenced)
+            witnesses |= BIT(ATOMIC_UPDATES) | BIT(BLOCK_ATOMICS);
+        gpushim__tick seen = observed(visit, page, at, witnesses);
         floor = seen >= floor ? seen + 1 : floor;
     }
 
@@ -285,10 +287,10 @@ __attribute__((noinline)) static void read_slowly(const struct gpushim__access *
                                                   unsigned char *unset)
 {
     struct visit visit = begin(access);
-    if (scalar && !gpushim__all_set(visit.set, visit.offset, access->bytes))
+    if (scalar && is_unset(&visit, access->region->real + access->offset))
         gpushim__read_unset(access, gpushim__read_plane(access));
-    if (unset)
-        gpushim__get_unset(visit.set, visit.offset, access->bytes, unset);
+    if (unset && gpushim__get_unset(visit.set, visit.offset, access->bytes, unset))
+        gpushim__last_unset_copy = access->spot;
     if (access->site->flags & FLAG)
         gpushim__watch_flag_read(&visit);
     else
@@ -317,7 +319,7 @@ void gpushim__shadow_load(const struct gpushim__access *access)
 {
     if (may_be_quick(access)) {
         struct visit visit = visit_of(access);
-        if (gpushim__all_set(visit.set, visit.offset, access->bytes) &&
+        if (!is_unset(&visit, access->region->real + access->offset) &&
             watch_quickly(&visit, GPUSHIM__READS))
             return;
     }

@@ -159,6 +159,8 @@ gpushim_status gpushim__check_alloc(struct gpushim__device *device, enum gpushim
     if (region)
         *memory = (void *)region->start;
     gpushim__give_turn();
+    if (region && kind != GPUSHIM__DEVICE && gpushim__checks & GPUSHIM__CHECK_RACE)
+        gpushim__divert_system_calls(*memory, bytes);
     return region ? GPUSHIM_OK
                   : gpushim__fail(GPUSHIM_ERR_NOMEM, "the host will map no more for the checker");
 }
@@ -174,7 +176,7 @@ void *gpushim__check_prepare(void *memory, size_t bytes, const char *site)
     if (has_shadow(region))
         gpushim__shadow_allocated(region);
     gpushim__give_turn();
-    return region->real;
+    return gpushim__shadow_fill(region) ? NULL : region->real;
 }
 
 void gpushim__check_free(void *memory)

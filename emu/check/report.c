@@ -99,8 +99,6 @@ bool gpushim__report(enum gpushim__kind kind, const struct gpushim__party *party
         memo->report->count++;
         return false;
     }
-    if (gpushim__shadowing() && !(check_of[kind] & (GPUSHIM__CHECK_RACE | GPUSHIM__CHECK_INIT)))
-        gpushim__shadow_flush();
 
     struct gpushim__line lines[2] = {line_at(party->spot), line_at(other)};
     struct gpushim__report *report = made_before(kind, lines);
@@ -109,6 +107,7 @@ bool gpushim__report(enum gpushim__kind kind, const struct gpushim__party *party
         *report =
             (struct gpushim__report){kind, .head.party = *party, .lines = {lines[0], lines[1]}};
         WORD(report->head.text, format);
+        report->moment = gpushim__moment();
         if (count == printed)
             held_since_ns = gpushim__now_ns();
         reports = gpushim__grow(reports, count, &capacity, sizeof(void *));
@@ -202,8 +201,28 @@ void gpushim__advise(const char *format, ...)
 
 /* ---- Printing them --------------------------------------------------------------------------- */
 
+uint64_t gpushim__moment(void)
+{
+    static uint64_t last;
+    return ++last;
+}
+
+void gpushim__backdate(uint64_t moment)
+{
+    struct gpushim__report *report = reports[count - 1];
+    size_t place = count - 1;
+    for (; place > printed && reports[place - 1]->moment > moment; place--)
+        reports[place] = reports[place - 1];
+    report->moment = moment;
+    reports[place] = report;
+}
+
+/* What is held back may have caused a fault of another kind, and so has to go first. */
 void gpushim__print_reports(void)
 {
+    if (printed < count && gpushim__shadowing() &&
+        check_of[reports[printed]->kind] != GPUSHIM__CHECK_RACE)
+        gpushim__shadow_flush();
     for (; printed < count; printed++) {
         struct gpushim__report *report = reports[printed];
         report->printed = report->count;

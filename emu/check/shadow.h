@@ -10,6 +10,9 @@
 void gpushim__shadow_allocated(struct gpushim__region *region);
 void gpushim__shadow_freed(struct gpushim__region *region);
 
+/* Give a new allocation contents that show it to be unwritten. Returns false if it needs none. */
+bool gpushim__shadow_fill(const struct gpushim__region *region);
+
 /* Part of a pool has been handed out anew, and counts as never written. */
 void gpushim__shadow_reused(struct gpushim__region *region, size_t offset, size_t bytes);
 
@@ -18,8 +21,9 @@ void gpushim__shadow_reused(struct gpushim__region *region, size_t offset, size_
 void gpushim__shadow_touched(struct gpushim__region *region, size_t offset, gpushim__spot spot,
                              bool writes);
 
-/* Make the reports that are held back, since they came before one that is about to be made. */
+/* Make the reports that are held back, and say whether there are any. */
 void gpushim__shadow_flush(void);
+bool gpushim__shadow_holds_any(void);
 
 /* ---- On the host's thread, in the order of its calls ----------------------------------------- */
 
@@ -37,7 +41,7 @@ void gpushim__shadow_device_synced(struct gpushim__device *device);
 
 /* ---- On the thread that does the work -------------------------------------------------------- */
 
-/* Work that a poisoned device skips gets neither. */
+/* Also for work that a poisoned device skips. */
 void gpushim__shadow_begun(struct gpushim__work *work);
 void gpushim__shadow_done(struct gpushim__work *work);
 
@@ -66,7 +70,7 @@ void gpushim__shadow_store(const struct gpushim__access *access, const void *val
 
 /* Just after. `wrote` is false for a load, and for a compare-and-swap that failed. */
 void gpushim__shadow_atomic(const struct gpushim__access *access, enum gpushim__atomic_op op,
-                            bool wrote);
+                            uint64_t old, bool wrote);
 
 /* Copies of structs, in pieces of at most GPUSHIM__MOST_COPIED bytes. `unset` may be NULL, and is
  * as in gpushim__check_read and gpushim__check_write. */
@@ -74,5 +78,8 @@ enum { GPUSHIM__MOST_COPIED = 256 };
 void gpushim__shadow_read(const struct gpushim__access *access, unsigned char *unset);
 void gpushim__shadow_write(const struct gpushim__access *access, const void *value,
                            const unsigned char *unset);
+
+/* A scalar is loaded at `offset` in the site's local variable, to which unset bytes were copied. */
+void gpushim__shadow_unset(const struct gpushim__party *party, size_t offset);
 
 #endif

@@ -1,5 +1,6 @@
 /* Each stream has a vector clock. Clocks are passed on as the host makes its calls, not as the work
- * is done, so that no result depends on which stream gets ahead. */
+ * is done, so that no result depends on which stream gets ahead. Only flags in memory add
+ * to that while work runs. */
 #include "streams.h"
 
 #include "host_pages.h"
@@ -17,6 +18,9 @@ struct slot {
     const struct gpushim__device *device; /* NULL once its stream is closed */
     struct gpushim__clock clock;
     uint64_t queued, launched, done; /* the serials of the last that got so far */
+
+    struct gpushim__clock heard; /* by way of flags, */
+    uint64_t first_to_hear;      /* since the launch of this serial, if it is not 0 */
 };
 
 static struct gpushim__clock host_clock;
@@ -24,6 +28,8 @@ static struct slot **slots; /* from number 1 */
 static unsigned slot_count;
 static uint64_t last_serial;
 static unsigned in_callbacks;
+static size_t unfinished;    /* pieces of work */
+static bool host_has_waited; /* since findings were last let go */
 
 uint64_t gpushim__settled_serial;
 
@@ -62,6 +68,13 @@ static bool has_passed(const struct gpushim__clock *clock, const struct slot *sl
 bool gpushim__host_follows(struct gpushim__ticket ticket)
 {
     return gpushim__follows(&host_clock, ticket);
+}
+
+static void add_hearsay(struct gpushim__clock *clock)
+{
+    for (unsigned i = 0; i < slot_count; i++)
+        if (slots[i]->first_to_hear && has_passed(clock, slots[i], slots[i]->first_to_hear))
+            join(clock, &slots[i]->heard);
 }
 
 /* Serials only rise, so a slot's new stream seems to follow its old one. */
@@ -113,6 +126,8 @@ void gpushim__shadow_queued(struct gpushim__work *work)
     join(&errand->after, &slot->clock);
     raise_to(&slot->clock, errand->ticket);
     slot->queued = errand->ticket.serial;
+    unfinished++;
+    host_has_waited &= unfinished > 1;
     if (gpushim__checks & GPUSHIM__CHECK_RACE && in_callbacks == 0)
         gpushim__close_pages(work, errand->ticket);
 }
@@ -152,18 +167,33 @@ void gpushim__shadow_event_closed(struct gpushim__event *event)
     event->shadow = NULL;
 }
 
-/* Another of the host's threads may have queued more since the wait, which has not been done. */
+/* What has been read too early may yet be written, by work that is behind or yet to be queued. */
+static void flush_if_idle(void)
+{
+    if (unfinished > 0 || !host_has_waited)
+        return;
+    host_has_waited = false;
+    gpushim__shadow_flush();
+}
+
+/* Another of the host's threads may have queued more since the wait, which has not been done. Or it
+ * may have got its work onto a stream behind work with a later ticket. */
 static void host_saw(const struct gpushim__clock *clock)
 {
-    bool all = true;
     for (unsigned i = 0; i < slot_count; i++) {
         const struct slot *slot = slots[i];
         uint64_t serial = slot->number < clock->count ? clock->serials[slot->number] : 0;
         raise_to(&host_clock,
                  (struct gpushim__ticket){serial < slot->done ? serial : slot->done, slot->number});
-        all &= has_passed(&host_clock, slot, slot->queued);
     }
+    add_hearsay(&host_clock);
     gpushim__reopen_pages(false);
+    host_has_waited = true;
+    flush_if_idle();
+
+    bool all = unfinished == 0;
+    for (unsigned i = 0; all && i < slot_count; i++)
+        all = has_passed(&host_clock, slots[i], slots[i]->queued);
     if (all) {
         gpushim__settled_serial = last_serial;
         gpushim__settle_past();
@@ -203,17 +233,60 @@ struct gpushim__errand gpushim__host_errand(gpushim__spot spot)
                                     .settled = gpushim__timeline.horizon};
 }
 
-/* ---- Doing the work -------------------------------------------------------------------------- */
+/* ---- Flags ----------------------------------------------------------------------------------- */
 
-void gpushim__heard_from(struct gpushim__errand *launch, struct gpushim__ticket other)
+static struct slot *slot_for(struct gpushim__ticket ticket)
 {
-    if (other.slot != launch->ticket.slot)
-        raise_to(&launch->after, (struct gpushim__ticket){other.serial - 1, other.slot});
+    return slots[ticket.slot - 1];
 }
+
+static struct gpushim__clock *hearsay_of(const struct gpushim__errand *launch)
+{
+    struct slot *own = slot_for(launch->ticket);
+    own->first_to_hear = own->first_to_hear ? own->first_to_hear : launch->ticket.serial;
+    return &own->heard;
+}
+
+/* The other's own clock may be gone. Its stream's is no less, which can only hide a race. */
+void gpushim__heard_from(struct gpushim__errand *launch, struct gpushim__ticket other,
+                         bool published)
+{
+    struct gpushim__ticket before = {other.serial - 1, other.slot};
+    if (other.slot == launch->ticket.slot ||
+        gpushim__follows(&slot_for(launch->ticket)->heard, published ? other : before))
+        return;
+    const struct gpushim__clock *theirs = &slot_for(other)->clock;
+    for (unsigned slot = theirs->count; slot-- > 0;)
+        raise_to(&launch->after, slot == other.slot
+                                     ? before
+                                     : (struct gpushim__ticket){theirs->serials[slot], slot});
+    add_hearsay(&launch->after);
+    join(hearsay_of(launch), &launch->after);
+    raise_to(hearsay_of(launch), published ? other : before);
+}
+
+void gpushim__heard_from_host(struct gpushim__errand *launch)
+{
+    join(&launch->after, &host_clock);
+    join(hearsay_of(launch), &host_clock);
+}
+
+void gpushim__tell_host(struct gpushim__errand *launch, bool published)
+{
+    if (launch->told_host > published)
+        return;
+    launch->told_host = (unsigned char)(1 + published);
+    if (published)
+        raise_to(&host_clock, launch->ticket);
+    host_saw(&launch->after);
+}
+
+/* ---- Doing the work -------------------------------------------------------------------------- */
 
 void gpushim__shadow_begun(struct gpushim__work *work)
 {
     struct gpushim__errand *errand = work->shadow;
+    add_hearsay(&errand->after);
     bool alone = true;
     for (unsigned i = 0; i < slot_count; i++)
         alone &= has_passed(&errand->after, slots[i], slots[i]->launched);
@@ -222,7 +295,7 @@ void gpushim__shadow_begun(struct gpushim__work *work)
 
     switch (work->kind) {
     case GPUSHIM__LAUNCH:
-        slots[errand->ticket.slot - 1]->launched = errand->ticket.serial;
+        slot_for(errand->ticket)->launched = errand->ticket.serial;
         if (!work->instrumented)
             gpushim__assume_all_set();
         break;
@@ -234,24 +307,20 @@ void gpushim__shadow_begun(struct gpushim__work *work)
         gpushim__reopen_pages(true);
         break;
     default:
-        gpushim__watch_copy(work, errand);
+        if (!work->stream->device->poisoned)
+            gpushim__watch_copy(work, errand);
     }
 }
 
 void gpushim__shadow_done(struct gpushim__work *work)
 {
     struct gpushim__errand *errand = work->shadow;
-    struct slot *own = slots[errand->ticket.slot - 1];
+    struct slot *own = slot_for(errand->ticket);
     if (own->done < errand->ticket.serial)
         own->done = errand->ticket.serial;
     in_callbacks -= work->kind == GPUSHIM__CALLBACK;
-
-    /* What has been read too early may yet be written on a stream that is behind. */
-    bool others_idle = true;
-    for (unsigned i = 0; i < slot_count; i++)
-        others_idle &= slots[i] == own || slots[i]->done == slots[i]->queued;
-    if (others_idle)
-        gpushim__shadow_flush();
+    unfinished--;
+    flush_if_idle();
 
     empty(&errand->after);
     gpushim__drop_errand(errand);

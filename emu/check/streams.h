@@ -35,7 +35,8 @@ struct gpushim__errand {
 
     const char *kernel;
     gpushim_dim3 grid, block;
-    bool talks_to_host; /* it has used a system fence, or a flag in the host's memory */
+    bool talks_to_host;      /* it has used a system fence, or a flag in the host's memory */
+    unsigned char told_host; /* 1 once it has set such a flag, and 2 if after a fence */
 
     /* Ticks, which are good in this era. All before `settled` is ordered before it; and of its own,
      * all before `grid_passed`. From `unheard` to `unheard_end` are blocks of its own that have
@@ -55,9 +56,14 @@ static inline bool gpushim__is_after(const struct gpushim__errand *errand,
 
 void gpushim__drop_errand(struct gpushim__errand *errand);
 
-/* The launch has heard from one that is running on another stream, and so follows all that went
- * before it there. */
-void gpushim__heard_from(struct gpushim__errand *launch, struct gpushim__ticket other);
+/* The launch has seen a flag that other work has set, and so follows all that went before that. So
+ * does what follows the launch; and with `published`, that follows the other work too. */
+void gpushim__heard_from(struct gpushim__errand *launch, struct gpushim__ticket other,
+                         bool published);
+
+/* The launch has read a flag that the host may have set, or has set one that the host may read. */
+void gpushim__heard_from_host(struct gpushim__errand *launch);
+void gpushim__tell_host(struct gpushim__errand *launch, bool published);
 
 /* Has the host waited for it? */
 bool gpushim__host_follows(struct gpushim__ticket ticket);

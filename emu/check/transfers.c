@@ -158,28 +158,44 @@ void gpushim__watch_copy(const struct gpushim__work *work, const struct gpushim_
         watch(work->from->shadow, gpushim__side_of(work, false), errand);
     if (gpushim__checks & GPUSHIM__CHECK_RACE && work->to && work->to->shadow)
         watch(work->to->shadow, gpushim__side_of(work, true), errand);
-    gpushim__pass_on_set(work);
+    if (work->kind != GPUSHIM__FREE)
+        gpushim__pass_on_set(work);
 }
 
-void gpushim__watch_host(struct gpushim__region *region, size_t offset, gpushim__spot spot,
-                         bool writes)
+void gpushim__watch_host(struct gpushim__region *region, size_t offset, size_t bytes,
+                         gpushim__spot spot, bool writes)
 {
     struct gpushim__transfer touch = {
-        .offset = offset, .row_bytes = 1, .rows = 1, .writes = writes};
+        .offset = offset, .row_bytes = bytes, .rows = 1, .writes = writes};
     struct gpushim__errand errand = gpushim__host_errand(spot);
     watch(region->shadow, touch, &errand);
 }
 
 /* ---- A thread after transfers ---------------------------------------------------------------- */
 
+/* A flag that a copy has set tells of that copy, and of all before it. */
+static void hear_copies(const struct gpushim__memory_shadow *memory, struct gpushim__errand *launch,
+                        size_t from, size_t to)
+{
+    for (unsigned i = 0; i < memory->transfer_count; i++) {
+        const struct gpushim__transfer *each = &memory->transfers[i];
+        struct gpushim__ticket next = {each->ticket.serial + 1, each->ticket.slot};
+        if (each->writes && each->kind != GPUSHIM__CALLBACK && !is_after(launch, each->ticket) &&
+            first_within(each, from, to) < to)
+            gpushim__heard_from(launch, next, false);
+    }
+}
+
 void gpushim__meet_transfers(const struct gpushim__access *access, enum gpushim__plane plane)
 {
     struct gpushim__memory_shadow *memory = access->region->shadow;
-    const struct gpushim__errand *launch = access->thread->block->launch->shadow;
+    struct gpushim__errand *launch = access->thread->block->launch->shadow;
     bool writes = plane >= GPUSHIM__WRITES;
     size_t from = access->offset, to = from + access->bytes;
-    if (1 << plane & POLLING_PLANES)
+    if (1 << plane & POLLING_PLANES) {
+        hear_copies(memory, launch, from, to);
         return;
+    }
 
     struct gpushim__clearance clear = {launch->ticket.serial, 0, SIZE_MAX};
     for (unsigned i = 0; i < memory->transfer_count; i++) {

@@ -13,8 +13,8 @@ static inline size_t gpushim__end_of(const struct gpushim__transfer *transfer)
 }
 
 void gpushim__watch_copy(const struct gpushim__work *work, const struct gpushim__errand *errand);
-void gpushim__watch_host(struct gpushim__region *region, size_t offset, gpushim__spot spot,
-                         bool writes);
+void gpushim__watch_host(struct gpushim__region *region, size_t offset, size_t bytes,
+                         gpushim__spot spot, bool writes);
 
 /* Report the transfers that a thread's access races with. */
 void gpushim__meet_transfers(const struct gpushim__access *access, enum gpushim__plane plane);

@@ -32,13 +32,14 @@ bool gpushim__any_unset(const unsigned char *bitmap, size_t offset, size_t bytes
     return false;
 }
 
-void gpushim__get_unset(const unsigned char *bitmap, size_t offset, size_t bytes,
+bool gpushim__get_unset(const unsigned char *bitmap, size_t offset, size_t bytes,
                         unsigned char *unset)
 {
+    bool any = gpushim__any_unset(bitmap, offset, bytes);
     memset(unset, 0, bytes);
-    if (gpushim__any_unset(bitmap, offset, bytes))
-        for (size_t i = 0; i < bytes; i++)
-            unset[i] = !get(bitmap, offset + i);
+    for (size_t i = 0; any && i < bytes; i++)
+        unset[i] = !get(bitmap, offset + i);
+    return any;
 }
 
 void gpushim__put_unset(unsigned char *bitmap, size_t offset, size_t bytes,

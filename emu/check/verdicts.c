@@ -45,9 +45,11 @@ static struct side transfer_side(const struct gpushim__transfer *transfer, size_
                      : 0;
     static const char *const subjects[] = {[GPUSHIM__COPY] = "this copy ",
                                            [GPUSHIM__FILL] = "this fill ",
-                                           [GPUSHIM__CALLBACK] = "the host "};
+                                           [GPUSHIM__CALLBACK] = "the host ",
+                                           [GPUSHIM__FREE] = NULL};
     return (struct side){.party.spot = transfer->spot,
                          .subject = subjects[transfer->kind],
+                         .frees = transfer->kind == GPUSHIM__FREE,
                          .plane = transfer->writes ? GPUSHIM__WRITES : GPUSHIM__READS,
                          .serial = transfer->ticket.serial,
                          .offset = transfer->offset + row * transfer->pitch,
@@ -65,7 +67,7 @@ static struct finding found_at(const struct gpushim__access *access, enum gpushi
                 .offset = access->offset,
                 .bytes = access->bytes},
         .region = *access->region,
-        .variable = access->site->variable,
+        .variable = gpushim__site_at(access->spot)->variable,
         .block = access->region->space == GPUSHIM__SHARED_SPACE ? block->shadow : NULL,
     };
 }
@@ -75,11 +77,27 @@ void gpushim__read_unset(const struct gpushim__access *access, enum gpushim__pla
     struct finding finding = found_at(access, plane);
     finding.kind = GPUSHIM__UNINITIALIZED;
     finding.doubt = MAY_BE_RACE;
+    finding.read_at = access->spot;
     finding.cure = finding.block ? "shared memory starts out arbitrary in every block: write it, "
                                    "and pass a barrier, before this read"
                                  : "device memory starts out arbitrary: fill it, copy to it or "
                                    "write it before this read";
     gpushim__submit_finding(&finding);
+}
+
+gpushim__spot gpushim__last_unset_copy;
+
+void gpushim__shadow_unset(const struct gpushim__party *party, size_t offset)
+{
+    const struct gpushim__site *site = gpushim__site_at(party->spot);
+    gpushim__submit_finding(&(struct finding){
+        .kind = GPUSHIM__UNINITIALIZED,
+        .doubt = MAY_BE_RACE,
+        .read_at = gpushim__last_unset_copy,
+        .now = {.party = *party, .offset = offset, .bytes = site->size},
+        .region = {.bytes = site->variable->extent.size, .space = GPUSHIM__LOCAL_SPACE},
+        .variable = site->variable,
+        .cure = "they were copied from memory that nothing had written: initialise it first"});
 }
 
 /* ---- Between streams, and with the host ------------------------------------------------------ */
@@ -89,16 +107,17 @@ static bool is_atomic(enum gpushim__plane plane)
     return plane == GPUSHIM__ATOMIC_READS || plane > GPUSHIM__WRITES;
 }
 
-/* The report is made at what was queued last, whichever has run first. */
+/* The report is made at what was queued last, whichever has run first; but not at a free. */
 static void between_streams(struct finding *finding, bool with_host)
 {
-    if (finding->earlier.serial > finding->now.serial) {
+    if (finding->now.frees ||
+        (finding->earlier.serial > finding->now.serial && !finding->earlier.frees)) {
         struct side last = finding->earlier;
         finding->earlier = finding->now;
         finding->now = last;
         finding->variable = NULL;
     }
-    finding->kind = GPUSHIM__STREAM_RACE;
+    finding->kind = finding->earlier.frees ? GPUSHIM__USE_AFTER_FREE : GPUSHIM__STREAM_RACE;
     finding->why =
         with_host ? "data race between the host and a stream" : "data race between streams";
     finding->cure = with_host ? "wait for the stream, or for an event after that work, before the "

@@ -19,6 +19,9 @@ void gpushim__transfer_after_transfer(const struct gpushim__region *region, size
                                       const struct gpushim__transfer *earlier);
 void gpushim__read_unset(const struct gpushim__access *access, enum gpushim__plane plane);
 
+/* Where unset bytes were last copied from, which is mostly where a local got its own. */
+extern gpushim__spot gpushim__last_unset_copy;
+
 /* Plain loads that fetch the first guess for a compare-and-swap, or look whether an atomic minimum
  * or maximum is worth trying. They count as atomic. */
 extern unsigned char gpushim__guesses[GPUSHIM__SPOTS / 8];

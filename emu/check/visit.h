@@ -3,6 +3,7 @@
 #define GPUSHIM_EMU_CHECK_VISIT_H
 
 #include "memory_shadow.h"
+#include "unset.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -63,6 +64,14 @@ static inline bool is_volatile(gpushim__cell stamp)
 {
     const struct gpushim__site *site = gpushim__site_at(gpushim__spot_in(stamp));
     return site && site->flags & GPUSHIM__SITE_VOLATILE;
+}
+
+/* Of a scalar that is about to be loaded, or that an atomic has found to be `value`. */
+INLINE bool is_unset(const struct visit *visit, const void *value)
+{
+    const struct gpushim__access *access = visit->access;
+    return !gpushim__all_set(visit->set, visit->offset, access->bytes) ||
+           (access->region->space == GPUSHIM__MANAGED_SPACE && gpushim__is_fresh(access, value));
 }
 
 /* races.c: compare it with the accesses that it conflicts with, and record it in this plane.

@@ -14,13 +14,11 @@ struct gpushim__activity gpushim__activity;
 struct piece {
     struct gpushim__checked_launch launch; /* or only its `work` */
     struct gpushim__job job;               /* a copy, since a task is freed when it has run */
-    bool begun;
 };
 
 struct bracket {
     struct gpushim__task task;
-    void *subject;
-    gpushim__spot spot;
+    struct piece *piece;
 };
 
 static void queue(struct gpushim__stream *stream, struct gpushim__task *task)
@@ -28,13 +26,12 @@ static void queue(struct gpushim__stream *stream, struct gpushim__task *task)
     gpushim__pool_submit(gpushim__pool_of(stream->device), stream->state, task);
 }
 
-static void queue_bracket(struct gpushim__stream *stream,
-                          void (*run)(struct gpushim__task *, struct gpushim__runner *),
-                          void *subject, gpushim__spot spot)
+static struct gpushim__task *
+new_bracket(void (*run)(struct gpushim__task *, struct gpushim__runner *), struct piece *piece)
 {
     struct bracket *bracket = gpushim__need(sizeof *bracket);
-    *bracket = (struct bracket){{.run = run, .items.count = 1, .unskippable = true}, subject, spot};
-    queue(stream, &bracket->task);
+    *bracket = (struct bracket){{.run = run, .items.count = 1, .unskippable = true}, piece};
+    return &bracket->task;
 }
 
 /* ---- Pieces of work -------------------------------------------------------------------------- */
@@ -49,29 +46,37 @@ static void count_running(const struct gpushim__work *work, bool running)
         gpushim__expose_memory(running);
 }
 
+/* A finding that is held back may yet go ahead of the reports. */
+static void print_if_settled(void)
+{
+    if (gpushim__shadow_holds_any())
+        gpushim__print_old_reports();
+    else
+        gpushim__print_reports();
+}
+
 static void begin(struct gpushim__task *task, struct gpushim__runner *runner)
 {
-    struct piece *piece = ((struct bracket *)task)->subject;
+    struct piece *piece = ((struct bracket *)task)->piece;
     struct gpushim__work *work = &piece->launch.work;
     (void)runner;
     gpushim__take_turn();
-    piece->begun = !work->stream->device->poisoned;
     count_running(work, true);
-    if (piece->begun && gpushim__shadowing())
+    if (gpushim__shadowing())
         gpushim__shadow_begun(work);
     gpushim__give_turn();
 }
 
 static void end(struct gpushim__task *task, struct gpushim__runner *runner)
 {
-    struct piece *piece = ((struct bracket *)task)->subject;
+    struct piece *piece = ((struct bracket *)task)->piece;
     (void)runner;
     gpushim__take_turn();
     count_running(&piece->launch.work, false);
-    if (piece->begun && gpushim__shadowing())
+    if (gpushim__shadowing())
         gpushim__shadow_done(&piece->launch.work);
     gpushim__activity.pending--;
-    gpushim__print_reports();
+    print_if_settled();
     gpushim__give_turn();
     free(piece);
 }
@@ -94,9 +99,9 @@ static void submit(struct piece *piece, struct gpushim__task *task)
         gpushim__shadow_queued(&piece->launch.work);
     gpushim__give_turn();
 
-    queue_bracket(stream, begin, piece, 0);
+    queue(stream, new_bracket(begin, piece));
     queue(stream, task);
-    queue_bracket(stream, end, piece, 0);
+    queue(stream, new_bracket(end, piece));
 }
 
 void gpushim__check_callback(struct gpushim__stream *stream, struct gpushim__task *task)
@@ -152,12 +157,11 @@ gpushim_status gpushim__check_transfer(struct gpushim__stream *stream,
 
 static void free_in_order(struct gpushim__task *task, struct gpushim__runner *runner)
 {
-    const struct bracket *bracket = (const struct bracket *)task;
+    const struct gpushim__work *work = &((struct bracket *)task)->piece->launch.work;
     (void)runner;
     gpushim__take_turn();
-    struct gpushim__region *region = gpushim__region_at(bracket->subject);
-    if (region)
-        region->freed = bracket->spot;
+    if (work->to)
+        work->to->freed = work->queued_at;
     gpushim__now.stamp++;
     gpushim__give_turn();
 }
@@ -168,9 +172,11 @@ void gpushim__check_doomed(struct gpushim__stream *stream, void *memory)
         return;
     gpushim__take_turn();
     gpushim__excuse(memory);
-    gpushim__spot spot = gpushim__host_spot();
-    gpushim__give_turn();
-    queue_bracket(stream, free_in_order, memory, spot);
+    struct piece *piece = new_piece(GPUSHIM__FREE, stream);
+    struct gpushim__region *region = piece->launch.work.to = gpushim__region_at(memory);
+    piece->launch.work.rows =
+        (struct gpushim__rows){.dst = memory, .row_bytes = region ? region->bytes : 0, .count = 1};
+    submit(piece, new_bracket(free_in_order, piece));
 }
 
 /* ---- Launches -------------------------------------------------------------------------------- */
@@ -222,6 +228,13 @@ void gpushim__check_launch(struct gpushim__stream *stream, struct gpushim__task 
 
 /* ---- Events and waits ------------------------------------------------------------------------ */
 
+static _Thread_local int privately;
+
+void gpushim__wait_privately(bool on)
+{
+    privately += on ? 1 : -1;
+}
+
 void gpushim__check_host(enum gpushim__host_event what, struct gpushim__device *device,
                          struct gpushim__stream *stream, struct gpushim__event *event)
 {
@@ -229,7 +242,8 @@ void gpushim__check_host(enum gpushim__host_event what, struct gpushim__device *
         gpushim__activity.asked_ns = gpushim__now_ns();
     if (what == GPUSHIM__WILL_WAIT || what == GPUSHIM__HAS_WAITED)
         gpushim__activity.waiting += what == GPUSHIM__WILL_WAIT ? 1 : UINT_MAX;
-    if (what == GPUSHIM__FOUND_BUSY || what == GPUSHIM__WILL_WAIT || !gpushim__shadowing())
+    if (what == GPUSHIM__FOUND_BUSY || what == GPUSHIM__WILL_WAIT || !gpushim__shadowing() ||
+        (privately && what >= GPUSHIM__FOUND_DONE))
         return;
 
     gpushim__take_turn();
@@ -247,6 +261,9 @@ void gpushim__check_host(enum gpushim__host_event what, struct gpushim__device *
         gpushim__shadow_stream_synced(stream);
     else
         gpushim__shadow_device_synced(device);
-    gpushim__print_old_reports();
+    if (gpushim__activity.pending == 0)
+        print_if_settled();
+    else
+        gpushim__print_old_reports();
     gpushim__give_turn();
 }

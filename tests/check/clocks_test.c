@@ -68,7 +68,23 @@ bool gpushim__report(enum gpushim__kind kind, const struct gpushim__party *party
     return false;
 }
 
-/* No report gets as far as these three. */
+gpushim__spot gpushim__host_spot(void)
+{
+    return 0;
+}
+
+uint64_t gpushim__moment(void)
+{
+    return 0;
+}
+
+/* No report gets as far as these. */
+void gpushim__backdate(uint64_t moment)
+{
+    (void)moment;
+    abort();
+}
+
 void gpushim__note(const struct gpushim__party *party, const char *format, ...)
 {
     (void)party, (void)format;
@@ -109,7 +125,7 @@ struct memory {
     struct gpushim__region region;
     struct deed deeds[LAUNCHES * STEPS];
     unsigned deed_count;
-    char bytes[GPUSHIM__PAGE + 4 * FLAGS];
+    char bytes[GPUSHIM__PAGE + 4 * FLAGS * LAUNCHES];
 };
 
 struct block {
@@ -227,9 +243,10 @@ static void atomic(struct block *block, struct gpushim__checked_thread *thread, 
         if (writes)
             join(boxes[range], &actors[id].fenced[range]);
     }
+    flag += id / (BLOCKS * BUSY) * FLAGS;
     struct gpushim__access access =
         access_to(thread, ATOMIC, shared ? &block->shared : &global, GPUSHIM__PAGE + 4 * flag, 4);
-    gpushim__shadow_atomic(&access, writes ? GPUSHIM__ADD : GPUSHIM__LOAD, writes);
+    gpushim__shadow_atomic(&access, writes ? GPUSHIM__ADD : GPUSHIM__LOAD, 0, writes);
 }
 
 static void sync_warp(struct block *block, unsigned caller)
@@ -363,9 +380,8 @@ static bool run(unsigned number, bool forgetful)
         if (link < 2)
             join(&clocks[on], &clocks[!on]);
 
-        /* The checker is more lenient than the model with flags that pass between launches. */
+        /* Each has its own flags: the checker is more lenient with those that pass between. */
         memset(far_flags, 0, sizeof far_flags);
-        gpushim__forget_signals();
         raced = launch(&streams[on], &clocks[on], i * BLOCKS * BUSY, i + 1 == count && !forgetful,
                        forgetful);
     }

@@ -29,6 +29,6 @@ try_forms() {
     [[ -s forms ]] || fail "$1 has no cases"
     while read -r name kind; do
         expect_ok env GPUSHIM_CHECK=all ./program "$name"
-        [[ $kind == clean ]] || first_report_is "$kind" "$1" "BUG.* $name\\b" ./program "$name" bug
+        [[ $kind == clean ]] || first_report_is "$kind" "$1" "BUG.* ($name|any)\\b" ./program "$name" bug
     done <forms
 }

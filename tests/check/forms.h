@@ -1,6 +1,6 @@
 /* For a program of cases, each with a correct form and a faulty one. With no argument it lists
  * them as "NAME KIND". With a name it runs that case, and with "bug" after that, its faulty form.
- * A line at which the first report may be has the comment "BUG NAME". See forms.bash. */
+ * A line at which the first report may be has the comment "BUG NAME" or "BUG any". */
 #ifndef FORMS_H
 #define FORMS_H
 

@@ -11,8 +11,9 @@ EXTRA_DIST += $(checker_scripts) \
     tests/check/waits.c
 
 # Races and uninitialised memory
-TESTS += tests/check/races.sh
+TESTS += tests/check/idioms.sh tests/check/races.sh
 EXTRA_DIST += tests/check/races.sh tests/check/stream_races.c tests/check/thread_races.c
+EXTRA_DIST += tests/check/idioms.sh tests/check/handovers.cu tests/check/idioms.cu
 
 if HAVE_CHECK
 TESTS += tests/check/clocks
