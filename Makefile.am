@@ -25,6 +25,7 @@ include emu/check/local.mk
 include cuda/local.mk
 include compat/local.mk
 include compiler/driver/local.mk
+include compiler/ir/local.mk
 include compiler/warp/local.mk
 include compiler/cu/local.mk
 include compiler/check/local.mk

@@ -4,7 +4,8 @@ endif
 
 # LLVM itself needs the C++ library, so that is there even where its headers are not.
 compiler_check_gpushim_check_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS)
-compiler_check_gpushim_check_LDADD = compiler/cu/libscalar.a $(LLVM_LIBS) -l:libstdc++.so.6 -ldl
+compiler_check_gpushim_check_LDADD = compiler/cu/libscalar.a compiler/ir/libir.a \
+    $(LLVM_LIBS) -l:libstdc++.so.6 -ldl
 compiler_check_gpushim_check_SOURCES = \
     compiler/check/accesses.c \
     compiler/check/atomics.c \

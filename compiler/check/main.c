@@ -12,10 +12,9 @@
  * The status is 2 for a fault of the program's own. */
 #include "passes.h"
 
-#include "compiler/warp/passes.h"
+#include "compiler/ir/files.h"
+#include "compiler/ir/retarget.h"
 
-#include <errno.h>
-#include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,13 +64,10 @@ static void write_object(LLVMModuleRef module, const char *path)
 
 static void write_manifest(const struct checked_kernel *kernels, const char *path)
 {
-    FILE *manifest = fopen(path, "w");
-    if (!manifest)
-        fatal(path, strerror(errno));
+    FILE *manifest = open_manifest(path);
     for (const struct checked_kernel *kernel = kernels; kernel; kernel = kernel->next)
         fprintf(manifest, "%s\n", kernel->id);
-    if (fclose(manifest) != 0)
-        fatal(path, strerror(errno));
+    close_manifest(manifest, path);
 }
 
 int main(int argc, char **argv)
@@ -106,9 +102,7 @@ int main(int argc, char **argv)
     describe_kernels(module, kernels, variables);
     run_passes(module, "function(lower-constant-intrinsics,lower-expect),globaldce");
 
-    char *error;
-    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &error))
-        fatal("it has written bad code", error);
+    verify_module(module);
     write_object(module, argv[OUTPUT]);
     write_manifest(kernels, argv[MANIFEST]);
     return 0;

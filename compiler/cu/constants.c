@@ -10,16 +10,6 @@ struct lowering {
     LLVMBuilderRef start; /* of that function */
 };
 
-bool mentions(LLVMValueRef constant, bool (*is_wanted)(LLVMValueRef value))
-{
-    if (!LLVMIsAConstant(constant) || LLVMIsAGlobalValue(constant))
-        return is_wanted(constant);
-    for (unsigned i = 0; i < operand_count(constant); i++)
-        if (mentions(operand(constant, i), is_wanted))
-            return true;
-    return false;
-}
-
 static LLVMValueRef lowered(struct lowering *l, LLVMValueRef constant, LLVMValueRef user);
 
 /* A constant expression, as an instruction. */

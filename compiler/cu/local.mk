@@ -18,13 +18,11 @@ compiler_cu_libscalar_a_SOURCES = \
     compiler/cu/pointers.c \
     compiler/cu/shared.c \
     compiler/cu/variables.c \
-    compiler/cu/write.c compiler/cu/write.h \
-    compiler/warp/builtin.c \
-    compiler/warp/ir.c \
-    compiler/warp/retarget.c
+    compiler/cu/write.c compiler/cu/write.h
 
 compiler_cu_gpushim_cu_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS)
-compiler_cu_gpushim_cu_LDADD = compiler/cu/libscalar.a $(LLVM_LIBS) -lstdc++ -ldl
+compiler_cu_gpushim_cu_LDADD = compiler/cu/libscalar.a compiler/ir/libir.a \
+    $(LLVM_LIBS) -lstdc++ -ldl
 compiler_cu_gpushim_cu_SOURCES = \
     compiler/cu/checked.c \
     compiler/cu/host.c \

@@ -26,33 +26,12 @@
  * The status is 1 once it has printed errors in the source, and 2 for a fault of its own. */
 #include "passes.h"
 
-#include "compiler/warp/passes.h"
+#include "compiler/ir/files.h"
+#include "compiler/ir/retarget.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
-#include <stdio.h>
 #include <string.h>
-
-static void write_module(LLVMModuleRef module, const char *path)
-{
-    char *error;
-    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &error))
-        fatal("it has written bad code", error);
-    LLVMDisposeMessage(error);
-    if (LLVMWriteBitcodeToFile(module, path) != 0)
-        fatal(path, "cannot write it");
-}
-
-/* The text may quote a file's name. */
-static void end_line_with(FILE *manifest, const char *text)
-{
-    for (; *text; text++)
-        fputc(*text == '\n' ? ' ' : *text, manifest);
-    fputc('\n', manifest);
-}
 
 static void list_kernel(FILE *manifest, const struct cu_kernel *kernel)
 {
@@ -154,16 +133,13 @@ int main(int argc, char **argv)
     export_handles(&program);
     write_module(program.host, argv[HOST_OUT]);
 
-    FILE *manifest = fopen(argv[MANIFEST], "w");
-    if (!manifest)
-        fatal(argv[MANIFEST], strerror(errno));
+    FILE *manifest = open_manifest(argv[MANIFEST]);
     write_parts_for_warp(&program, argv[FOR_WARP], manifest);
     write_module(copy_for_checker(&program), argv[FOR_CHECK]);
 
     make_scalar(&program, argv[DEBUG]);
     list_contents(manifest, &program);
-    if (fclose(manifest) != 0)
-        fatal(argv[MANIFEST], strerror(errno));
+    close_manifest(manifest, argv[MANIFEST]);
     if (strcmp(argv[DEBUG], "none") == 0)
         LLVMStripModuleDebugInfo(program.device);
     write_module(program.device, argv[SCALAR]);

@@ -3,7 +3,7 @@
 #define GPUSHIM_CU_PASSES_H
 
 #include "compat/include/gpushim_cuda/module.h"
-#include "compiler/warp/builtin.h"
+#include "compiler/ir/builtin.h"
 
 /* A kernel or a variable, as clang's host code would have registered it. */
 struct handle {
@@ -88,10 +88,7 @@ const char *kernel_name(const struct cu_kernel *kernel);
 const char *demangled(LLVMValueRef global);
 bool is_in_c_library(const char *name);
 
-/* Is it such a variable, or a constant that is made of one? */
-bool mentions(LLVMValueRef constant, bool (*is_wanted)(LLVMValueRef value));
-
-/* Puts what `locate` writes at the start of each function in place of such variables. */
+/* Puts what `locate` writes at the start of each function in place of the wanted variables. */
 typedef LLVMValueRef locator(LLVMBuilderRef start, LLVMValueRef variable, LLVMValueRef user);
 void replace_variables(LLVMModuleRef module, bool (*is_wanted)(LLVMValueRef value),
                        locator *locate);

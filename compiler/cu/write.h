@@ -2,7 +2,7 @@
 #ifndef GPUSHIM_CU_WRITE_H
 #define GPUSHIM_CU_WRITE_H
 
-#include "compiler/warp/ir.h"
+#include "compiler/ir/ir.h"
 
 #define POINTER LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0)
 #define FUNCTION_INDEX ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)

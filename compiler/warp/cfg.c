@@ -3,7 +3,7 @@
  * sweep is enough, because the graph is reducible. */
 #include "cfg.h"
 
-#include "builtin.h"
+#include "compiler/ir/builtin.h"
 
 #include <string.h>
 

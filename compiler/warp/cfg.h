@@ -6,7 +6,7 @@
 #ifndef GPUSHIM_WARP_CFG_H
 #define GPUSHIM_WARP_CFG_H
 
-#include "ir.h"
+#include "compiler/ir/ir.h"
 
 struct node_list {
     struct node **nodes;

@@ -70,32 +70,33 @@ static bool needs_its_block(LLVMValueRef instruction)
     }
 }
 
-static bool mentions_shared(LLVMValueRef value)
+uint32_t block_pitch(const struct cfg *cfg)
 {
-    for (unsigned i = 0; LLVMIsAConstantExpr(value) && i < operand_count(value); i++)
-        if (mentions_shared(operand(value, i)))
-            return true;
-    return is_shared_variable(value);
+    int64_t pitch;
+    for (unsigned n = 0; n < cfg->count; n++)
+        EACH_INSTRUCTION (instruction, cfg->nodes[n]->block)
+            if (is_sum(instruction, &pitch))
+                return (uint32_t)pitch;
+    return 0;
 }
 
-bool may_run_across_blocks(const struct cfg *cfg, uint32_t *pitch)
+bool may_run_across_blocks(const struct cfg *cfg)
 {
-    int64_t common = -1, own;
+    int64_t pitch = block_pitch(cfg), own;
     for (unsigned n = 0; n < cfg->count; n++) {
         EACH_INSTRUCTION (instruction, cfg->nodes[n]->block) {
             if (is_sum(instruction, &own)) {
-                if (common >= 0 && own != common)
+                if (own != pitch)
                     return false;
-                common = own;
                 continue;
             }
             if (needs_its_block(instruction))
                 return false;
             for (unsigned i = 0; i < operand_count(instruction) && !is_part(instruction); i++)
-                if (is_part(operand(instruction, i)) || mentions_shared(operand(instruction, i)))
+                if (is_part(operand(instruction, i)) ||
+                    mentions(operand(instruction, i), is_shared_variable))
                     return false;
         }
     }
-    *pitch = common > 0 ? (uint32_t)common : 0;
     return true;
 }

@@ -4,13 +4,12 @@ dist_pkgdata_DATA = compiler/warp/prelude.h compiler/warp/prelude_libc.h
 endif
 
 compiler_warp_gpushim_warp_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS)
-compiler_warp_gpushim_warp_LDADD = $(LLVM_LIBS)
+compiler_warp_gpushim_warp_LDADD = compiler/ir/libir.a $(LLVM_LIBS)
 compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/addresses.c \
     compiler/warp/arithmetic.c \
     compiler/warp/atomics.c \
     compiler/warp/build.c \
-    compiler/warp/builtin.c compiler/warp/builtin.h \
     compiler/warp/bulk.c \
     compiler/warp/calls.c \
     compiler/warp/cfg.c compiler/warp/cfg.h \
@@ -22,7 +21,6 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/gangs.c \
     compiler/warp/grid.c \
     compiler/warp/guesses.c \
-    compiler/warp/ir.c compiler/warp/ir.h \
     compiler/warp/lanes.c \
     compiler/warp/lines.c \
     compiler/warp/main.c compiler/warp/passes.h \
@@ -38,7 +36,6 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/prepare.c \
     compiler/warp/pressure.c \
     compiler/warp/private.c \
-    compiler/warp/retarget.c \
     compiler/warp/rows.c \
     compiler/warp/schedule.c compiler/warp/schedule.h \
     compiler/warp/shape.c compiler/warp/shape.h \

@@ -16,10 +16,8 @@
  */
 #include "plan.h"
 
-#include <errno.h>
-#include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
-#include <stdio.h>
+#include "compiler/ir/files.h"
+
 #include <string.h>
 
 static void run_check(struct kernel *kernels, const char *(*check)(LLVMValueRef function))
@@ -51,14 +49,6 @@ static void write_variants(struct kernel *kernel, const struct target *target, F
     }
 }
 
-/* The text may quote a file's name. */
-static void write_line(FILE *manifest, const char *text)
-{
-    for (const char *c = text; *c; c++)
-        fputc(*c == '\n' ? ' ' : *c, manifest);
-    fputc('\n', manifest);
-}
-
 static void write_kernel(struct kernel *kernel, const struct target *target, FILE *manifest)
 {
     static const char *const when[] = {[WITH_IDLE_LANES] = " while some lanes are idle",
@@ -70,12 +60,12 @@ static void write_kernel(struct kernel *kernel, const struct target *target, FIL
     if (kernel->function)
         LLVMSetLinkage(kernel->function, LLVMInternalLinkage);
     for (const struct note *note = kernel->notes; note; note = note->next)
-        write_line(manifest,
-                   format("slow %s:%u: note: %s %s%s", note->place.file, note->place.line,
-                          note->what, note->slowness == GATHERS ? "gathers" : "goes lane by lane",
-                          when[note->need]));
+        end_line_with(manifest, format("slow %s:%u: note: %s %s%s", note->place.file,
+                                       note->place.line, note->what,
+                                       note->slowness == GATHERS ? "gathers" : "goes lane by lane",
+                                       when[note->need]));
     if (kernel->refusal)
-        write_line(manifest, format("no-warp %s", kernel->refusal));
+        end_line_with(manifest, format("no-warp %s", kernel->refusal));
 }
 
 int main(int argc, char **argv)
@@ -91,9 +81,7 @@ int main(int argc, char **argv)
     };
 
     LLVMModuleRef module = read_module(argv[INPUT]);
-    FILE *manifest = fopen(argv[MANIFEST], "w");
-    if (!manifest)
-        fatal(argv[MANIFEST], strerror(errno));
+    FILE *manifest = open_manifest(argv[MANIFEST]);
 
     retarget(module, &target);
     struct kernel *kernels = survey(module);
@@ -101,18 +89,14 @@ int main(int argc, char **argv)
     run_check(kernels, check_support);
     run_check(kernels, separate_tails);
     canonicalise(module);
-    run_check(kernels, check_support);
+    run_check(kernels, check_support); /* again, since those two may have grown it */
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next)
         write_kernel(kernel, &target, manifest);
     finish_line_tables(module);
 
-    char *error;
-    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &error))
-        fatal("it has written bad code", error);
+    verify_module(module); /* LLVM's passes take that on trust */
     optimise(module, &target);
-    if (LLVMWriteBitcodeToFile(module, argv[OUTPUT]) != 0)
-        fatal(argv[OUTPUT], "cannot write it");
-    if (fclose(manifest) != 0)
-        fatal(argv[MANIFEST], strerror(errno));
+    write_module(module, argv[OUTPUT]);
+    close_manifest(manifest, argv[MANIFEST]);
     return 0;
 }

@@ -2,15 +2,9 @@
 #ifndef GPUSHIM_WARP_PASSES_H
 #define GPUSHIM_WARP_PASSES_H
 
-#include "builtin.h"
 #include "cfg.h"
-
-struct target {
-    const char *triple;
-    bool x86;
-    unsigned vector_bits; /* 256 with AVX2, else 128 */
-    bool debug;           /* give warp code a line table */
-};
+#include "compiler/ir/builtin.h"
+#include "compiler/ir/retarget.h"
 
 /* Something slow that warp code does at one line of the source. */
 enum slowness { GATHERS, BY_LANE };
@@ -44,8 +38,6 @@ struct variant {
     enum gpushim__layout layout;
 };
 
-LLVMTargetMachineRef machine_for(const struct target *target);
-void retarget(LLVMModuleRef module, const struct target *target);
 struct kernel *survey(LLVMModuleRef module);
 void prepare(LLVMModuleRef module, const struct kernel *kernels);
 
@@ -59,9 +51,10 @@ uint64_t interleaving_unit(LLVMValueRef alloca, bool but_for_bulk);
 uint64_t private_stride(LLVMValueRef alloca);
 
 /* grid.c: is it blockIdx.x * blockDim.x + threadIdx.x? Does the kernel need its blocks for nothing
- * else? The sum may have a constant in place of blockDim.x: `*pitch` gets that, or 0. */
+ * else? Its sums may all have one constant in place of blockDim.x: that is its pitch, or else 0. */
 bool is_grid_x(LLVMValueRef value);
-bool may_run_across_blocks(const struct cfg *cfg, uint32_t *pitch);
+bool may_run_across_blocks(const struct cfg *cfg);
+uint32_t block_pitch(const struct cfg *cfg);
 
 /* These return why the kernel cannot have warp code, or NULL. */
 const char *check_support(LLVMValueRef function);

@@ -185,6 +185,6 @@ struct plan *make_plan(const struct shapes *shapes, bool is_last_resort)
     if (shapes->variant.layout == GPUSHIM__FLAT)
         plan->by_rows = find_shapes(shapes->cfg, (struct variant){8, GPUSHIM__WHOLE_ROWS});
     if (shapes->variant.layout == GPUSHIM__ACROSS_BLOCKS)
-        may_run_across_blocks(shapes->cfg, &plan->pitch);
+        plan->pitch = block_pitch(shapes->cfg);
     return plan;
 }

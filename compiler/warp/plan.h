@@ -14,7 +14,7 @@ struct plan {
     const struct shapes *by_rows; /* for flat gangs: the shapes that values have along a row */
 
     /* For gangs that run across blocks: */
-    uint32_t pitch; /* see may_run_across_blocks */
+    uint32_t pitch; /* see block_pitch */
     bool streams;   /* whole rows of the grid suit the caches better than blocks do */
 };
 

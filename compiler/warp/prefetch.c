@@ -33,12 +33,7 @@ void prefetch_for_later_block(struct widener *w, LLVMValueRef access)
         mentions.steps > MOST_STEPS)
         return;
 
-    LLVMValueRef own = load_slot(w, w->walk.block_x);
-    LLVMBuildStore(w->builder, LLVMBuildAdd(w->builder, own, int32(BLOCKS_AHEAD), ""),
-                   w->walk.block_x);
-    LLVMValueRef first = from_indices(w, pointer);
-    LLVMBuildStore(w->builder, own, w->walk.block_x);
-
+    LLVMValueRef first = from_indices(w, pointer, BLOCKS_AHEAD);
     enum { READ = 0, SECOND_LEVEL = 2, DATA = 1 };
     LLVMTypeRef type = pointer_type();
     for (uint64_t at = 0; at < w->lanes * size_of(accessed_type(access)); at += CACHE_LINE) {

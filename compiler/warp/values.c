@@ -110,20 +110,23 @@ static unsigned steps_to(const struct widener *w, LLVMValueRef value, unsigned m
     return steps;
 }
 
-LLVMValueRef from_indices(struct widener *w, LLVMValueRef value)
+LLVMValueRef from_indices(struct widener *w, LLVMValueRef value, int blocks_ahead)
 {
+    if (blocks_ahead && builtin_of(value) == BLOCK_IDX && axis_of(value) == 0)
+        return LLVMBuildAdd(w->builder, scalar_of(w, value), int32(blocks_ahead), "");
     if (!LLVMIsAInstruction(value) || LLVMIsAAllocaInst(value) || is_index(w->shapes, value))
         return scalar_of(w, value);
     LLVMValueRef *operands = operand_room(value);
     for (unsigned i = 0; i < operand_count(value); i++)
-        operands[i] = from_indices(w, operand(value, i));
+        operands[i] = from_indices(w, operand(value, i), blocks_ahead);
     return build_operation(w, value, operands);
 }
 
 LLVMValueRef recompute(struct widener *w, LLVMValueRef instruction)
 {
     enum { MOST_STEPS = 6 };
-    return steps_to(w, instruction, MOST_STEPS) <= MOST_STEPS ? from_indices(w, instruction) : NULL;
+    return steps_to(w, instruction, MOST_STEPS) <= MOST_STEPS ? from_indices(w, instruction, 0)
+                                                              : NULL;
 }
 
 /* `base` plus `steps`, which is a number or a vector of them, of the type that offset_type gives.

@@ -106,9 +106,8 @@ const struct variant *choose_variants(const struct cfg *cfg)
     if (cfg->nodes[0]->waits_ahead & WAITS_FOR_WARP)
         return warps;
 
-    uint32_t pitch;
     enum gpushim__layout layout =
-        may_run_across_blocks(cfg, &pitch) ? GPUSHIM__ACROSS_BLOCKS : GPUSHIM__WHOLE_ROWS;
+        may_run_across_blocks(cfg) ? GPUSHIM__ACROSS_BLOCKS : GPUSHIM__WHOLE_ROWS;
     unsigned lanes = best_width(find_shapes(cfg, (struct variant){16, layout}));
     struct variant *variants = allocate(4, sizeof *variants), *next = variants;
     if (lanes != 8 || layout == GPUSHIM__ACROSS_BLOCKS)

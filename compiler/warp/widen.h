@@ -191,10 +191,10 @@ LLVMValueRef *scalar_operands(struct widener *w, LLVMValueRef user);
 LLVMValueRef vector_of(struct widener *w, LLVMValueRef value);
 LLVMValueRef lane_of(struct widener *w, LLVMValueRef value, LLVMValueRef lane);
 
-/* Is it arithmetic that cannot trap? And lane 0's value of something that is only that and indices.
- */
+/* Is it arithmetic that cannot trap? And lane 0's value of something that is only that and indices,
+ * in the block that is `blocks_ahead` along x. */
 bool is_harmless(LLVMValueRef value);
-LLVMValueRef from_indices(struct widener *w, LLVMValueRef value);
+LLVMValueRef from_indices(struct widener *w, LLVMValueRef value, int blocks_ahead);
 
 /* A scalar that is cheaper to work out again from the gang's indices than to keep; or NULL. */
 LLVMValueRef recompute(struct widener *w, LLVMValueRef instruction);

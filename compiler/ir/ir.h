@@ -1,20 +1,12 @@
-/* What every pass needs and LLVM's C API lacks. The program handles one file and exits, so memory
- * is never given back, and running out of it is fatal. */
-#ifndef GPUSHIM_WARP_IR_H
-#define GPUSHIM_WARP_IR_H
+/* What every pass needs and LLVM's C API lacks. */
+#ifndef GPUSHIM_IR_IR_H
+#define GPUSHIM_IR_IR_H
+
+#include "basics.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
-static inline unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
 
 #define EACH_FUNCTION(f, module)                                                                   \
     for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
@@ -28,23 +20,7 @@ static inline unsigned least(unsigned a, unsigned b)
     for (LLVMValueRef i = (block) ? LLVMGetFirstInstruction(block) : NULL, i##_next = NULL;        \
          i && (i##_next = LLVMGetNextInstruction(i), true); i = i##_next)
 
-void *allocate(size_t count, size_t size); /* zeroed */
-char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
-
-/* For a fault of ours or LLVM's, never of the user's. */
-_Noreturn void fatal(const char *what, const char *detail);
-
-/* From pointers to pointers. Zero is an empty map, and a missing key gives NULL. */
-struct map {
-    struct map_entry *entries;
-    size_t capacity, count;
-};
-
-void *map_get(const struct map *map, const void *key);
-void map_put(struct map *map, const void *key, void *value);
-
 const char *name_of(LLVMValueRef value);
-bool starts_with(const char *text, const char *prefix);
 
 static inline LLVMValueRef operand(LLVMValueRef user, unsigned index)
 {
@@ -61,6 +37,9 @@ bool is_constant(LLVMValueRef value, int64_t *number); /* an integer of at most 
 bool is_kind(LLVMValueRef value, LLVMTypeKind kind);
 bool is_division(LLVMValueRef value); /* or a remainder, of integers */
 LLVMValueRef incoming_from(LLVMValueRef phi, LLVMBasicBlockRef block);
+
+/* Is it such a variable, or a constant that is made of one? */
+bool mentions(LLVMValueRef constant, bool (*is_wanted)(LLVMValueRef value));
 
 bool is_struct_argument(LLVMValueRef value); /* a pointer to one that was passed by value */
 
@@ -91,7 +70,6 @@ void add_attribute(LLVMValueRef function, const char *name, uint64_t value);
 void remove_attribute(LLVMValueRef function, LLVMAttributeIndex where, const char *name);
 LLVMAttributeRef find_attribute(LLVMValueRef function, LLVMAttributeIndex where, const char *name);
 
-LLVMModuleRef read_module(const char *path);
 void run_passes(LLVMModuleRef module, const char *pipeline);
 void run_passes_for(LLVMTargetMachineRef machine, LLVMModuleRef module, const char *pipeline);
 

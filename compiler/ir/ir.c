@@ -1,97 +1,15 @@
 #include "ir.h"
 
-#include <errno.h>
-#include <llvm-c/DebugInfo.h>
-#include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 LLVMTargetDataRef data_layout;
-
-void fatal(const char *what, const char *detail)
-{
-    fprintf(stderr, "%s: %s: %s\n", program_invocation_short_name, what, detail);
-    exit(2);
-}
-
-void *allocate(size_t count, size_t size)
-{
-    static union header {
-        union header *previous; /* so that all stays reachable */
-        max_align_t align;
-    } *latest;
-    union header *header = calloc(1, sizeof *header + count * size);
-    if (!header)
-        fatal("cannot go on", "out of memory");
-    header->previous = latest;
-    latest = header;
-    return header + 1;
-}
-
-char *format(const char *pattern, ...)
-{
-    va_list measured, written;
-    va_start(measured, pattern);
-    va_copy(written, measured);
-    size_t size = (size_t)vsnprintf(NULL, 0, pattern, measured) + 1;
-    char *text = allocate(size, 1);
-    vsnprintf(text, size, pattern, written);
-    va_end(written);
-    va_end(measured);
-    return text;
-}
-
-/* ---- Maps: open addressing, at most half full ------------------------------------------------ */
-
-struct map_entry {
-    const void *key;
-    void *value;
-};
-
-static struct map_entry *entry_for(const struct map *map, const void *key)
-{
-    size_t i = (uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    while (map->entries[i &= map->capacity - 1].key && map->entries[i].key != key)
-        i++;
-    return &map->entries[i];
-}
-
-void *map_get(const struct map *map, const void *key)
-{
-    return map->capacity ? entry_for(map, key)->value : NULL;
-}
-
-void map_put(struct map *map, const void *key, void *value)
-{
-    if (2 * map->count == map->capacity) {
-        struct map old = *map;
-        map->capacity = old.capacity ? 2 * old.capacity : 16;
-        map->entries = allocate(map->capacity, sizeof *map->entries);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.entries[i].key)
-                *entry_for(map, old.entries[i].key) = old.entries[i];
-    }
-    struct map_entry *entry = entry_for(map, key);
-    map->count += !entry->key;
-    *entry = (struct map_entry){key, value};
-}
-
-/* ---- Values and types ------------------------------------------------------------------------ */
 
 const char *name_of(LLVMValueRef value)
 {
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);
     return length ? name : "";
-}
-
-bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 unsigned operand_count(LLVMValueRef user)
@@ -110,6 +28,16 @@ bool is_constant(LLVMValueRef value, int64_t *number)
         return false;
     *number = LLVMConstIntGetSExtValue(value);
     return true;
+}
+
+bool mentions(LLVMValueRef constant, bool (*is_wanted)(LLVMValueRef value))
+{
+    if (!LLVMIsAConstant(constant) || LLVMIsAGlobalValue(constant))
+        return is_wanted(constant);
+    for (unsigned i = 0; i < operand_count(constant); i++)
+        if (mentions(operand(constant, i), is_wanted))
+            return true;
+    return false;
 }
 
 bool is_kind(LLVMValueRef value, LLVMTypeKind kind)
@@ -212,17 +140,6 @@ bool is_struct_argument(LLVMValueRef value)
     return false;
 }
 
-LLVMModuleRef read_module(const char *path)
-{
-    LLVMMemoryBufferRef input;
-    LLVMModuleRef module;
-    char *error;
-    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &input, &error) ||
-        LLVMParseIRInContext(LLVMGetGlobalContext(), input, &module, &error))
-        fatal(path, error);
-    return module;
-}
-
 void run_passes(LLVMModuleRef module, const char *pipeline)
 {
     run_passes_for(NULL, module, pipeline);
@@ -235,47 +152,4 @@ void run_passes_for(LLVMTargetMachineRef machine, LLVMModuleRef module, const ch
     if (error)
         fatal(pipeline, LLVMGetErrorMessage(error));
     LLVMDisposePassBuilderOptions(options);
-}
-
-/* ---- Source lines ---------------------------------------------------------------------------- */
-
-bool is_our_header(const char *file)
-{
-    return strstr(file, "gpushim/detail/") || strstr(file, "gpushim/kernel.h") ||
-           strstr(file, "/gpushim/cuda/") || strstr(file, "__clang_cuda_");
-}
-
-/* clang moves the part of a path that it shares with the working folder out of the file's name. */
-const char *path_of(LLVMMetadataRef file)
-{
-    static const char *working_folder;
-    if (!working_folder)
-        working_folder = get_current_dir_name();
-    unsigned name_length = 0, folder_length = 0;
-    const char *name = LLVMDIFileGetFilename(file, &name_length),
-               *folder = LLVMDIFileGetDirectory(file, &folder_length);
-    bool is_above = working_folder && folder_length > 0 && name[0] != '/' &&
-                    strncmp(folder, working_folder, folder_length) == 0 &&
-                    working_folder[folder_length] == '/';
-    return format("%.*s%s%.*s", is_above ? (int)folder_length : 0, folder, is_above ? "/" : "",
-                  (int)name_length, name);
-}
-
-struct place place_of(LLVMValueRef instruction)
-{
-    struct place place = {"?", 0};
-    for (LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction); location;
-         location = LLVMDILocationGetInlinedAt(location)) {
-        LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
-        place = (struct place){file ? path_of(file) : "", LLVMDILocationGetLine(location)};
-        if (!is_our_header(place.file))
-            break;
-    }
-    return place;
-}
-
-const char *site_of(LLVMValueRef instruction)
-{
-    struct place place = place_of(instruction);
-    return format("%s:%u", place.file, place.line);
 }

@@ -1,6 +1,6 @@
 /* The calls whose meaning the passes know. detail/ir.h says how a kernel comes to make them. */
-#ifndef GPUSHIM_WARP_BUILTIN_H
-#define GPUSHIM_WARP_BUILTIN_H
+#ifndef GPUSHIM_IR_BUILTIN_H
+#define GPUSHIM_IR_BUILTIN_H
 
 #include "ir.h"
 

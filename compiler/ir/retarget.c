@@ -1,7 +1,7 @@
 /* retarget.c: make clang's module for a GPU into one for the CPU.
  * Needs: nothing. Gives: the CPU's triple and layout, and no promise that is false between threads.
  * Both lay out C's types alike, and both CPUs treat the GPU's address spaces as their one. */
-#include "passes.h"
+#include "retarget.h"
 
 LLVMTargetMachineRef machine_for(const struct target *target)
 {
