@@ -2,7 +2,6 @@
  * gets a descriptor when it is first asked for, and from then on is launched like any other. */
 #include "code.h"
 #include "gpu.h"
-#include "lib/internal.h"
 #include "ptx.h"
 
 #include <stdio.h>

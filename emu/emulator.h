@@ -23,9 +23,4 @@ static inline struct gpushim__pool *gpushim__pool_of(const struct gpushim__devic
     return gpushim__emulator_of(device)->pool;
 }
 
-static inline gpushim_status gpushim__out_of_memory(void)
-{
-    return gpushim__fail(GPUSHIM_ERR_NOMEM, "out of host memory");
-}
-
 #endif

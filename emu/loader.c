@@ -3,7 +3,6 @@
 #include "compile.h"
 
 #include "lib/installation.h"
-#include "lib/internal.h"
 
 #include <gpushim/detail/check.h>
 

@@ -1,6 +1,6 @@
 #include "stack.h"
 
-#include "lib/log.h"
+#include "lib/backend.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

@@ -20,6 +20,11 @@ gpushim_status gpushim__fail(gpushim_status status, const char *format, ...)
     return status;
 }
 
+gpushim_status gpushim__out_of_memory(void)
+{
+    return gpushim__fail(GPUSHIM_ERR_NOMEM, "out of host memory");
+}
+
 void gpushim__save_failure(struct gpushim__failure *saved)
 {
     *saved = latest;

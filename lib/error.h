@@ -14,6 +14,8 @@ enum { GPUSHIM__MESSAGE_BYTES = 768 };
 __attribute__((cold)) gpushim_status gpushim__fail(gpushim_status status, const char *format, ...)
     GPUSHIM__PRINTF(2);
 
+__attribute__((cold)) gpushim_status gpushim__out_of_memory(void);
+
 /* For work whose failure is not the caller's: keep this thread's failure, and put it back. */
 struct gpushim__failure {
     gpushim_status status;

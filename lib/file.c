@@ -3,15 +3,11 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-gpushim_status gpushim__out_of_memory(void)
-{
-    return gpushim__fail(GPUSHIM_ERR_NOMEM, "out of host memory");
-}
 
 static bool read_all(int file, struct gpushim__bytes *contents)
 {

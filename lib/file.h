@@ -2,9 +2,8 @@
 #ifndef GPUSHIM_LIB_FILE_H
 #define GPUSHIM_LIB_FILE_H
 
-#include "error.h"
-
 #include <stdbool.h>
+#include <stddef.h>
 
 /* From malloc, with a NUL after the last byte. */
 struct gpushim__bytes {
@@ -18,8 +17,6 @@ bool gpushim__write_all(int file, const void *data, size_t bytes);
 
 /* The file must not exist yet, and only its owner can read it. */
 bool gpushim__create_file(int folder, const char *name, const void *data, size_t bytes);
-
-gpushim_status gpushim__out_of_memory(void);
 
 /* Whether an ELF file of 64 bits ends no earlier than its header says, which `*needed` receives. */
 bool gpushim__is_whole_elf(const void *image, size_t bytes, size_t *needed);

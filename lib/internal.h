@@ -85,10 +85,6 @@ bool gpushim__find_kernel_without_gpu_code(char *name, size_t size);
 /* Call `visit` with an address in each file that has kernels, and with no lock held. */
 void gpushim__each_file(void (*visit)(const void *address));
 
-/* While this is on, kernels that this thread registers are a module's: they have no say in the
- * choice of back end, and gpushim_find_kernel does not see them. */
-void gpushim__hide_kernels(bool hide);
-
 /* trace.c: wrap the back end of a device that has no stream yet, if GPUSHIM_TRACE is set. */
 gpushim_status gpushim__trace_open(struct gpushim__device *device);
 

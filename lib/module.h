@@ -37,6 +37,10 @@ struct gpushim__loader {
     void (*close)(void *state);
 };
 
+/* While this is on, kernels that this thread registers are a module's: they have no say in the
+ * choice of back end, and gpushim_find_kernel does not see them. */
+void gpushim__hide_kernels(bool hide);
+
 extern const struct gpushim__loader gpushim__emu_loader;
 extern const struct gpushim__loader gpushim__cuda_loader;
 

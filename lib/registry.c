@@ -4,6 +4,7 @@
  */
 #include "fork.h"
 #include "internal.h"
+#include "module.h"
 
 #include <stdio.h>
 #include <stdlib.h>

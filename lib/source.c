@@ -1,5 +1,7 @@
 #include "source.h"
 
+#include "error.h"
+
 #include "file.h"
 
 #include <stdio.h>

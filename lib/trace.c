@@ -4,7 +4,6 @@
  * whose stamps have been passed are written when the program next queues on that stream or waits
  * for anything. So the trace has no thread, and keeps no more spans than the queues hold. */
 #include "clock.h"
-#include "file.h"
 #include "internal.h"
 #include "trace_file.h"
 
