@@ -183,6 +183,9 @@ gpushim_status gpushim__emu_event_query(struct gpushim__event *event, bool *done
     struct mark *mark = hold_mark(event);
     gpushim__pool_nudge(gpushim__pool_of(event->device));
     *done = gpushim__pool_done(gpushim__pool_of(event->device), mark->queue, mark->serial);
+    pthread_mutex_lock(&lock);
+    *done |= mark->passed; /* a stream that waited for it may finish before the mark's task does */
+    pthread_mutex_unlock(&lock);
     drop_mark(mark);
     gpushim__tell_checker(*done ? GPUSHIM__FOUND_DONE : GPUSHIM__FOUND_BUSY, event->device, NULL,
                           event);
