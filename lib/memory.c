@@ -66,7 +66,7 @@ static void forget_gpu_memory(void)
     for (struct allocation *allocation = LIST_FIRST(&allocations), *next; allocation;
          allocation = next) {
         next = LIST_NEXT(allocation, link);
-        if (allocation->device && allocation->device->backend == &gpushim__cuda_backend)
+        if (allocation->device && allocation->device->backend->is_gpu)
             free(untrack(allocation));
     }
 }

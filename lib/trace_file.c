@@ -71,7 +71,7 @@ int gpushim__trace_flush(struct gpushim__trace_file *file, long least_bytes)
         close(file->descriptor);
         file->descriptor = -1;
     }
-    rewind(file->waiting);
+    fseek(file->waiting, 0, SEEK_SET);
     return error;
 }
 
