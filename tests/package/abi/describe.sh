@@ -38,7 +38,7 @@ statements() {
 
 # An exported name is the first word after its mark that has a parenthesis or an attribute next.
 pointers() {
-    statements | sed -nE '/visibility[(]"default"[)]/ { s/.*"default"[)]+( *__attribute__[(]+\w+[)]+)*//
+    statements | sed -nE '/"default"/ { s/.*"default"[)]+( *__attribute__[(]+\w+[)]+)*//
         s/ *([(]|__attribute__).*//; s/.*\b(\w+)$/__typeof__(\1) *to_\1;/p }'
     statements | grep -oE '\b(struct|union|enum) +(gpushim|cuda)\w+ *[{]' |
         sed -E 's/(\w+) +(\w+).*/\1 \2 *to_\1_\2;/'
