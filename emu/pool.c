@@ -441,7 +441,7 @@ struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
         .task_done = PTHREAD_COND_INITIALIZER,
     };
 
-    if (device->settings.seeded) {
+    if (device->settings.seeded || device->settings.shuffled) {
         pool->sequencer = gpushim__sequencer_join(device->settings.seed);
         if (pool->sequencer)
             return pool;

@@ -13,6 +13,10 @@ struct gpushim__task {
     bool unskippable;  /* it runs even on a poisoned device, and gets no runner */
     bool workers_only; /* a callback: a caller that waits leaves it alone */
 
+    /* A launch under the checker has this, and under a seed then gets a pthread of its own. It says
+     * whether the launch is known to be getting on without others' help. */
+    bool (*gets_on)(struct gpushim__task *task);
+
     /* The rest is the pool's. */
     STAILQ_ENTRY(gpushim__task) link;
     uint64_t serial;               /* its place among all of the pool's tasks */
@@ -31,7 +35,7 @@ struct gpushim__queue {
     /* Under a seed: whose it is, and what is running its first task. */
     struct gpushim__device *device;
     struct gpushim__strand *strand;
-    pthread_t caller_back;
+    pthread_t apart;
 };
 
 enum { GPUSHIM__LONGEST_QUEUE = 4096 };

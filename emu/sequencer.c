@@ -1,7 +1,7 @@
 /* Streams under GPUSHIM_SEED. One pthread does all devices' work, a step at a time, and only while
  * the host stands still in a call: until its wait is over, or for a number of steps that the dice
  * give when it queues work or asks about it. So the seed and the host's calls settle the whole run.
- * The dice also say which stream goes on, and for how long.
+ * The dice also say which stream goes on, and for how long. A checked launch is one step.
  *
  * Three things can outlast that lockstep: a host that waits for a kernel by watching memory, a
  * callback that blocks, and a step that spins on the host. In each, one side has the other to wait
@@ -9,6 +9,7 @@
 #include "sequencer.h"
 
 #include "lib/fork.h"
+#include "runner.h"
 #include "strand.h"
 #include "thread.h"
 
@@ -47,6 +48,7 @@ struct gpushim__sequencer {
 
     const struct gpushim__queue *favourite; /* for `burst` more steps */
     int burst;
+    struct gpushim__runner *spare; /* for the next checked launch, or NULL */
 
     pthread_cond_t to_sequencer, to_host;
     uint64_t calls, steps; /* each side's signs of life */
@@ -142,60 +144,90 @@ static enum gpushim__halt go_on_with(const struct gpushim__sequencer *s,
     return halt;
 }
 
+/* ---- Callbacks and checked launches, which may block and so get a pthread each --------------- */
+
 struct call {
     struct gpushim__sequencer *sequencer;
     struct gpushim__task *task;
+    struct gpushim__runner *runner;
 };
 
-static void *call_back(void *argument)
+static void *run_apart(void *argument)
 {
     struct call call = *(struct call *)argument;
+    struct gpushim__sequencer *s = call.sequencer;
     free(argument);
-    call.task->run(call.task, NULL);
-    pthread_mutex_lock(&call.sequencer->lock);
+    call.task->run(call.task, call.runner);
+    pthread_mutex_lock(&s->lock);
+    if (call.runner && (s->spare || call.runner->live > 0))
+        gpushim__runner_destroy(call.runner);
+    else if (call.runner)
+        s->spare = call.runner;
     call.task->spent = true;
-    pthread_cond_signal(&call.sequencer->to_sequencer);
-    pthread_mutex_unlock(&call.sequencer->lock);
+    pthread_cond_signal(&s->to_sequencer);
+    pthread_mutex_unlock(&s->lock);
     return NULL;
 }
 
-/* A callback may block, so it gets a pthread. It has a helper until end_callbacks has seen to it.
- */
-static bool start_callback(struct gpushim__sequencer *s, struct gpushim__queue *queue)
+/* The task has a helper until end_apart has seen to it. */
+static bool start_apart(struct gpushim__sequencer *s, struct gpushim__queue *queue)
 {
     struct gpushim__task *task = first_of(queue);
-    struct call *call = malloc(sizeof *call);
-    if (!call)
-        return false;
-    *call = (struct call){s, task};
-    if (gpushim__start_thread(&queue->caller_back, call_back, call) != 0) {
+    if (task->gets_on && !s->spare)
+        s->spare = gpushim__runner_create();
+    struct call *call = task->gets_on && !s->spare ? NULL : malloc(sizeof *call);
+    if (call)
+        *call = (struct call){s, task, task->gets_on ? s->spare : NULL};
+    if (!call || gpushim__start_thread(&queue->apart, run_apart, call) != 0) {
         free(call);
         return false;
     }
+    if (task->gets_on)
+        s->spare = NULL;
     task->helpers = 1;
-    for (unsigned ticks = 0;
-         !task->spent && be_patient(s, &s->to_sequencer, &ticks, "a callback");) {
-    }
     return true;
 }
 
-static void end_callbacks(struct gpushim__sequencer *s)
+static void await_apart(struct gpushim__sequencer *s, struct gpushim__task *task)
+{
+    const char *what = task->gets_on ? "a kernel" : "a callback";
+    for (unsigned ticks = 0; !task->spent;) {
+        if (task->gets_on && ticks >= s->patience) {
+            pthread_mutex_unlock(&s->lock);
+            bool gets_on = task->gets_on(task);
+            pthread_mutex_lock(&s->lock);
+            ticks = gets_on ? 0 : ticks;
+        }
+        s->steps++;
+        if (!task->spent && !be_patient(s, &s->to_sequencer, &ticks, what))
+            return;
+    }
+}
+
+static void end_apart(struct gpushim__sequencer *s)
 {
     for (struct gpushim__queue *queue = TAILQ_FIRST(&s->busy), *next; queue; queue = next) {
         next = TAILQ_NEXT(queue, link);
         if (first_of(queue)->spent) {
-            pthread_join(queue->caller_back, NULL);
+            pthread_join(queue->apart, NULL);
             finish_first(s, queue);
         }
     }
 }
 
+/* ---- The sequencer's thread ------------------------------------------------------------------ */
+
 static void step(struct gpushim__sequencer *s, struct gpushim__queue *queue)
 {
     struct gpushim__task *task = first_of(queue);
     int cost = 1;
-    if (!task->workers_only || !start_callback(s, queue)) {
+    bool apart = task->workers_only || (task->gets_on && !queue->device->poisoned);
+    if (apart && start_apart(s, queue)) {
+        await_apart(s, task);
+    } else {
         pthread_mutex_unlock(&s->lock);
+        if (apart && task->gets_on)
+            gpushim__poison(queue->device, "cannot start a thread for a checked launch");
         enum gpushim__halt halt = go_on_with(s, queue, task);
         pthread_mutex_lock(&s->lock);
         if (halt == GPUSHIM__ENDED)
@@ -208,15 +240,14 @@ static void step(struct gpushim__sequencer *s, struct gpushim__queue *queue)
     s->steps++;
 }
 
-/* ---- The sequencer's thread ------------------------------------------------------------------ */
-
 static bool can_run(const struct gpushim__sequencer *s, const struct gpushim__queue *queue)
 {
     if (first_of(queue)->workers_only) /* a device's callbacks run one at a time */
         EACH_QUEUE (other, s)
-            if (other->device == queue->device && first_of(other)->helpers > 0)
+            if (other->device == queue->device && first_of(other)->workers_only &&
+                first_of(other)->helpers > 0)
                 return false;
-    return !first_of(queue)->held;
+    return !first_of(queue)->held && first_of(queue)->helpers == 0;
 }
 
 static bool any_can_run(const struct gpushim__sequencer *s)
@@ -259,7 +290,7 @@ static void *sequence(void *argument)
     pthread_setname_np(pthread_self(), "gpushim-worker");
     pthread_mutex_lock(&s->lock);
     for (unsigned ticks = 0; !s->closing;) {
-        end_callbacks(s);
+        end_apart(s);
         bool possible = any_can_run(s);
         if (possible && is_wanted(s)) {
             step(s, choose(s));
@@ -429,6 +460,8 @@ void gpushim__sequencer_leave(struct gpushim__sequencer *s)
     pthread_cond_signal(&s->to_sequencer);
     pthread_mutex_unlock(&s->lock);
     pthread_join(s->thread, NULL);
+    if (s->spare)
+        gpushim__runner_destroy(s->spare);
     pthread_cond_destroy(&s->to_host);
     pthread_cond_destroy(&s->to_sequencer);
     pthread_mutex_destroy(&s->lock);

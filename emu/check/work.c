@@ -198,6 +198,17 @@ static void run_unchecked(struct gpushim__task *task, struct gpushim__runner *ru
     gpushim__run_unchecked(runner, gpushim__job_of(task), &task->items);
 }
 
+static bool gets_on(struct gpushim__task *task)
+{
+    const struct gpushim__work *work = gpushim__job_of(task)->work;
+    gpushim__take_turn();
+    const struct gpushim__resident *each = LIST_FIRST(&gpushim__now.residents);
+    while (each && (each->block.launch != work || !each->hungry))
+        each = LIST_NEXT(each, link);
+    gpushim__give_turn();
+    return work->instrumented && !each;
+}
+
 void gpushim__check_launch(struct gpushim__stream *stream, struct gpushim__task *task,
                            const struct gpushim__kernel *kernel, bool cooperative)
 {
@@ -222,6 +233,7 @@ void gpushim__check_launch(struct gpushim__stream *stream, struct gpushim__task 
         task->run = job->plan.checked ? gpushim__run_checked_launch : run_unchecked;
         task->items.count = job->plan.checked ? 1 : task->items.count;
     }
+    task->gets_on = gets_on;
     piece->job = *job;
     submit(piece, task);
 }

@@ -77,4 +77,11 @@ for seed in 1 2; do
     expect_line log '\[shared-race\]'
     expect_line log '^wrong$'
 done
+for seed in "${seeds[@]}"; do
+    under "$seed" schedule >"schedule.$seed" || true
+    cmp <(under "$seed" schedule) "schedule.$seed"
+done
+varies "the order of checked streams" grep -m 1 -o '^start .'
+varies "when the host goes on, under the checker" grep -m 1 -Eo '^(host|start)'
+varies "a checked sum of floats" grep '^total'
 (($(sort -u checked.* | wc -l) == 24)) || fail "checked memory is not all noise: $(cat checked.*)"
