@@ -228,7 +228,7 @@ void add_byte_tests(TCase *tcase)
     tcase_add_test(tcase, types_overlap_in_little_endian_order);
     tcase_add_test(tcase, a_pointer_that_went_through_the_buffer_still_works);
     tcase_add_test(tcase, the_offsets_of_threads_that_stay_out_are_not_checked);
-    if (mode.emulated)
+    if (mode.emulated && !mode.checked)
         tcase_add_loop_test(tcase, an_overrun_is_a_fault, 0, COUNT(overruns));
 }
 #endif

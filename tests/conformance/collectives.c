@@ -414,7 +414,8 @@ void add_collective_tests(TCase *tcase)
                         COUNT(leavers));
     tcase_add_test(tcase, each_turn_of_a_loop_has_a_count_of_its_own);
     tcase_add_test(tcase, a_counting_barrier_orders_memory_and_may_end_a_loop);
-    tcase_add_loop_test(tcase, a_width_cuts_a_warp_into_groups, 0, 6);
+    if (!mode.checked) /* it stores what absent lanes give, too */
+        tcase_add_loop_test(tcase, a_width_cuts_a_warp_into_groups, 0, 6);
     tcase_add_test(tcase, a_width_may_be_a_constant);
     tcase_add_loop_test(tcase, a_match_compares_bits, 0, 4);
     tcase_add_loop_test(tcase, reductions_cover_the_live_lanes_of_the_mask, 0, 3);

@@ -55,6 +55,7 @@ GPUSHIM_FN unsigned stirred(unsigned state, unsigned input, unsigned turns)
 /* Where the suite is running now. */
 struct mode {
     bool emulated;
+    bool checked;             /* any report then fails a test, by its exit status */
     bool warp_code_only;      /* GPUSHIM_ENGINE=warp */
     bool static_shared_known; /* before the kernel runs */
 };

@@ -190,6 +190,8 @@ void add_fault_tests(TCase *tcase)
         return;
     tcase_add_test(tcase, work_behind_a_fault_never_runs);
     tcase_add_test(tcase, other_emulated_devices_stay_healthy);
+    if (mode.checked)
+        return;
     tcase_add_loop_test(tcase, threads_at_different_barriers_are_a_fault, 0, COUNT(splits));
     tcase_add_loop_test(tcase, barriers_are_told_apart_by_their_place_in_the_source, 0,
                         COUNT(splits));

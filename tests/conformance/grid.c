@@ -246,7 +246,7 @@ void add_grid_tests(TCase *tcase)
     tcase_add_test(tcase, a_fault_releases_the_blocks_at_a_grid_barrier);
     if (!mode.warp_code_only)
         tcase_add_test(tcase, a_fault_releases_the_blocks_that_spin);
-    if (!mode.emulated)
+    if (!mode.emulated || mode.checked)
         return;
     tcase_add_loop_test(tcase, a_grid_barrier_needs_a_cooperative_launch, 0, 2);
     tcase_add_loop_test(tcase, a_grid_barrier_that_a_thread_never_reaches_is_a_fault, 0,

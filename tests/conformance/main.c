@@ -28,6 +28,7 @@ static const struct target {
     {"emu-auto-native", "emu", "auto", "native", false},
     {"emu-thread-seed", "emu", "thread", "native", true},
     {"emu-warp-seed", "emu", "warp", "native", true},
+    {"emu-checked", "emu", "auto", "native", false},
     {"cuda", "cuda", "auto", "native", false},
 };
 
@@ -122,6 +123,8 @@ static bool run(const struct target *target, bool required)
     setenv("GPUSHIM_ATOMICS", target->atomics, 1);
     const char *seed = getenv("SEED");
     setenv("GPUSHIM_SEED", !target->seeded ? "" : seed ? seed : "1", 1);
+    mode.checked = strcmp(target->name, "emu-checked") == 0;
+    setenv("GPUSHIM_CHECK", mode.checked ? "memory,race,sync,init" : "", 1);
     mode.emulated = strcmp(target->backend, "emu") == 0;
     mode.warp_code_only = strcmp(target->engine, "warp") == 0;
     mode.static_shared_known = !mode.emulated || WITH_WARP_CODE;

@@ -349,7 +349,8 @@ END_TEST
 void add_stream_tests(TCase *tcase)
 {
     tcase_add_loop_test(tcase, work_runs_in_the_order_it_was_queued, 0, 2);
-    tcase_add_test(tcase, work_starts_without_a_sync);
+    if (!mode.checked) /* it watches a plain store */
+        tcase_add_test(tcase, work_starts_without_a_sync);
     tcase_add_test(tcase, a_producer_may_outrun_the_queue);
     tcase_add_loop_test(tcase, free_and_destroy_wait_for_queued_work, 0, 2);
     tcase_add_test(tcase, close_waits_for_queued_work);

@@ -350,7 +350,8 @@ END_TEST
 
 void add_warp_tests(TCase *tcase)
 {
-    tcase_add_loop_test(tcase, shuffles_move_every_bit_from_the_right_lane, 0, COUNT(types));
+    if (!mode.checked) /* it stores what absent lanes give, too */
+        tcase_add_loop_test(tcase, shuffles_move_every_bit_from_the_right_lane, 0, COUNT(types));
     tcase_add_test(tcase, shuffle_operands_count_modulo_32);
     tcase_add_test(tcase, votes_count_the_live_lanes_of_the_mask);
     tcase_add_test(tcase, sync_warp_orders_memory_among_its_lanes);
