@@ -116,7 +116,8 @@ static void add_source(struct list *command, const struct unit *unit)
     bool is_libc = strcmp(unit->tools->include_dir, "/usr/include") == 0;
     ADD(command, is_libc ? "-idirafter" : "-isystem", unit->tools->include_dir);
     ADD(command, "-include", "cuda_runtime.h"); /* by a search, so that it is a system header */
-    add_arguments(command, unit->options, ROLE_FORCED_FILE);
+    add_options(command, unit->options, "-imacros");
+    add_forced_files(command, unit->options, "-include");
     add_openmp_header(command, unit);
     add_mended_sources(command, &unit->mended);
     ADD(command, "-fno-color-diagnostics", device_source(unit));
@@ -149,8 +150,6 @@ static struct list device_pass(struct unit *unit)
     if (is_unoptimised(unit->options) && wants_debug_info(unit->options))
         ADD(&command, "-O0", "-g");
     add_device_sanitizers(&command, unit);
-    if (!wants_debug_info(unit->options)) /* or clang shortens the names of files in sites */
-        add(&command, "-fdebug-compilation-dir=.");
     if (nvcc->unfused)
         add(&command, "-ffp-contract=off");
     add_options(&command, unit->options,

@@ -111,7 +111,7 @@ static const char *start_of_definition(struct spot spot)
 {
     const char *start = NULL;
     int depth = 0;
-    for (const char *at = spot.source->text, *next; at < spot.at; at = next) {
+    for (const char *at = without_bom(spot.source->text), *next; at < spot.at; at = next) {
         next = after_aside(at);
         if (next > at) {
             start = depth == 0 && *at == '"' && start && after(start, "extern") ? NULL : start;
@@ -371,9 +371,31 @@ bool mend_sources(struct mended *mended, const char *output)
     return any;
 }
 
+/* A file system overlay, in which the copy goes by the name of its original. */
+static const char *write_overlay(const char *original, const char *copy)
+{
+    const char *path = temporary("overlay");
+    FILE *file = create_file(path);
+    fputs("{version: 0, use-external-names: false, roots: [{type: file, name: \"", file);
+    for (const char *c = original; *c; c++) {
+        if (iscntrl((unsigned char)*c) || strchr("\"\\", *c))
+            fprintf(file, "\\x%02x", *c);
+        else
+            fputc(*c, file);
+    }
+    fprintf(file, "\", external-contents: \"%s\"}]}\n", copy);
+    close_file(file, path);
+    return path;
+}
+
+/* -remap-file ends a name at its first semicolon, and an overlay takes only UTF-8. */
 void add_mended_sources(struct list *command, const struct mended *mended)
 {
-    for (size_t i = 0; i < mended->paths.count; i++)
-        ADD(command, "-Xclang", "-remap-file", "-Xclang",
-            text_of("%s;%s", mended->paths.items[i], mended->copies.items[i]));
+    for (size_t i = 0; i < mended->paths.count; i++) {
+        const char *original = mended->paths.items[i], *copy = mended->copies.items[i];
+        if (strchr(original, ';'))
+            ADD(command, "-ivfsoverlay", write_overlay(original, copy));
+        else
+            ADD(command, "-Xclang", "-remap-file", "-Xclang", text_of("%s;%s", original, copy));
+    }
 }

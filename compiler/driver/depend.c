@@ -5,7 +5,9 @@
 
 #include "temporary.h"
 
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The list is all that is asked for. Of other sources, cc then makes it alone. */
 static bool only_list(const struct unit *unit)
@@ -90,12 +92,37 @@ static void add_new_headers(struct list *known, const char *path, bool has_pream
     }
 }
 
+static const char *escaped(const char *path)
+{
+    char *text = allocate(2 * strlen(path) + 1, 1), *out = text;
+    for (; *path; path++) {
+        if (strchr(" \t#$", *path))
+            *out++ = *path == '$' ? '$' : '\\';
+        *out++ = *path;
+    }
+    return text;
+}
+
+/* Puts the user's folder in the place of each link that add_forced_file has made to one. */
+static const char *without_links(const char *text)
+{
+    const char *link = strstr(text, temporary_folder());
+    const char *name = link ? strstr(link, "/" FOLDER_LINK "/") : NULL;
+    if (!name)
+        return text;
+    const char *end = name + strlen("/" FOLDER_LINK);
+    char folder[PATH_MAX] = "";
+    if (readlink(copy_text(link, (size_t)(end - link)), folder, sizeof folder - 1) < 0)
+        return text;
+    return text_of("%.*s%s%s", (int)(link - text), text, escaped(folder), without_links(end));
+}
+
 void publish_dependencies(const struct unit *unit)
 {
     if (!wanted(unit))
         return;
 
-    const char *host = read_file(unit->host_dependencies).data, *rest;
+    const char *host = without_links(read_file(unit->host_dependencies).data), *rest;
     struct list names = first_rule(host, &rest);
     size_t first_new = names.count;
     for (size_t i = 0; i < unit->device_dependencies.count; i++)

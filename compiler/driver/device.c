@@ -43,13 +43,14 @@ static const char *write_preamble(const struct options *options)
     return path;
 }
 
-/* clang turns -include into an #include line, which cannot hold a quote. A link hides one that is
- * in the name of a folder. */
+/* clang turns -include into an #include line, which cannot hold a quote or a line break. A link
+ * hides those in the name of a folder. */
 void add_forced_file(struct list *command, const char *path)
 {
     char folder[PATH_MAX];
-    if (strchr(path, '"') && realpath(copy_text(path, (size_t)(base_name(path) - path)), folder)) {
-        const char *link = temporary("folder");
+    if (strpbrk(path, "\"\n") &&
+        realpath(copy_text(path, (size_t)(base_name(path) - path)), folder)) {
+        const char *link = temporary(FOLDER_LINK);
         if (symlink(folder, link) != 0)
             die("cannot make '%s': %s", link, strerror(errno));
         path = text_of("%s/%s", link, base_name(path));
@@ -59,7 +60,7 @@ void add_forced_file(struct list *command, const char *path)
 
 /* gcc and clang read -imacros files first of all, which is too early here. Such a file holds only
  * macros as a rule, so it can be included. */
-static void add_forced_files(struct list *command, const struct options *options, const char *name)
+void add_forced_files(struct list *command, const struct options *options, const char *name)
 {
     for (size_t i = 0; i < options->count; i++) {
         const struct argument *option = &options->arguments[i];

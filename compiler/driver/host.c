@@ -69,6 +69,7 @@ static void name_side_files(struct list *arguments, struct unit *unit)
     if (!unit->host.clang) {
         ADD(arguments, "-dumpdir", "", "-dumpbase", side_file(unit, ".c"), "-dumpbase-ext", ".c");
         unit->host_frames = side_file(unit, ".su");
+        expect_output(unit->host_frames);
         return;
     }
     if (last_option(unit->options, "--coverage -coverage -ftest-coverage"))
@@ -114,6 +115,7 @@ bool finish_host(struct unit *unit, struct job *host)
         if (built)
             write_file(frames, read_file(unit->host_frames));
         remove(unit->host_frames);
+        expect_output(NULL);
         unit->host_frames = frames;
     }
     return built;

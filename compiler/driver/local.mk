@@ -17,6 +17,7 @@ compiler_driver_gpushim_cc_SOURCES = \
     compiler/driver/nvcc.c compiler/driver/nvcc.h \
     compiler/driver/object.c compiler/driver/object.h \
     compiler/driver/options.c compiler/driver/options.h \
+    compiler/driver/orphans.c compiler/driver/orphans.h \
     compiler/driver/pitfalls.c \
     compiler/driver/process.c compiler/driver/process.h \
     compiler/driver/report.c \

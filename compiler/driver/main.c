@@ -8,6 +8,7 @@
 #include "temporary.h"
 #include "unit.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -102,8 +103,7 @@ static bool build(struct unit *unit, struct argument *source)
 {
     refuse_to_overwrite(source->name, unit->options->output);
 
-    /* A compiler that we kill cannot remove its own temporary files. */
-    setenv("TMPDIR", temporary_folder(), 1);
+    share_temporary_folder();
     const char *object = is_cuda_source(source) ? build_cuda_unit(unit)
                          : unit->kernel_count   ? build_unit(unit)
                                                 : build_host_source(unit);
@@ -243,9 +243,21 @@ static int finish(const struct toolchain *tools, const struct options *options,
     struct list arguments = remaining_arguments(tools, options);
     if (progress->clang) /* some options were only for the sources that we took */
         add(&arguments, "-Qunused-arguments");
+    if (options->goal != GOAL_OTHER)
+        share_temporary_folder();
+    expect_output(options->output ? options->output : options->goal == GOAL_LINK ? "a.out" : NULL);
     int status = run_in_foreground(cc_command(tools, arguments), progress->standard_input);
+    if (status == EXIT_SUCCESS)
+        expect_output(NULL);
     bool runs = status == EXIT_SUCCESS && options->goal == GOAL_LINK && options->nvcc.run;
     return runs ? run_program(options, progress->environment) : status;
+}
+
+static int after_output(int status)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        die("cannot write to standard output: %s", strerror(errno));
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -258,7 +270,7 @@ int main(int argc, char **argv)
     struct options options = parse_options(expand_response_files(words));
     if (last_option(&options, "--help")) {
         fputs(help, stdout);
-        return EXIT_SUCCESS;
+        return after_output(EXIT_SUCCESS);
     }
     check_gpu_archs(&options);
 
@@ -281,5 +293,5 @@ int main(int argc, char **argv)
     bool more =
         options.goal == GOAL_LINK ? !progress.any_failed : count_arguments(&options, is_input) > 0;
     int status = more || !progress.any_taken ? finish(&tools, &options, &progress) : EXIT_SUCCESS;
-    return progress.any_failed ? EXIT_FAILURE : status;
+    return after_output(progress.any_failed ? EXIT_FAILURE : status);
 }

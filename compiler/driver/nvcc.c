@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct translation {
     struct nvcc *nvcc;
@@ -105,6 +106,12 @@ ACTION(pass_each)
     struct list items = items_of(value);
     for (size_t i = 0; i < items.count; i++)
         ADD(&t->done, option->text, items.items[i]);
+}
+
+/* The commas of a path that exists are its own. */
+ACTION(pass_paths)
+{
+    (access(value, F_OK) == 0 ? pass : pass_each)(t, option, value);
 }
 
 /* nvcc pastes the items into a shell command. */
@@ -286,8 +293,8 @@ static const struct option options[] = {
     {"--generate-dependency-targets", FLAG, "", pass, "-MP", NULL},
     {"-MF --dependency-output", VALUE, "-MF", pass, "-MF", NULL},
     {"-MT --dependency-target-name", VALUE, "-MT", pass, "-MT", NULL},
-    {"-include --pre-include", VALUE, "-include", pass_each, "-include", NULL},
-    {"-isystem --system-include", VALUE, "-isystem", pass_each, "-isystem", NULL},
+    {"-include --pre-include", VALUE, "-include", pass_paths, "-include", NULL},
+    {"-isystem --system-include", VALUE, "-isystem", pass_paths, "-isystem", NULL},
     {"-ftemplate-depth --ftemplate-depth", VALUE, "-f*", pass_joined, "-ftemplate-depth=", NULL},
 
     /* What is always so here, or concerns only a GPU's code or nvcc's own workings. A CPU's
@@ -326,8 +333,8 @@ static const struct option options[] = {
     {"-o --output-file", JOINED, "-o", pass, "-o", NULL},
     {"-D --define-macro", JOINED, "*", pass_each, "-D", NULL},
     {"-U --undefine-macro", JOINED, "*", pass_each, "-U", NULL},
-    {"-I --include-path", JOINED, "-I", pass_each, "-I", NULL},
-    {"-L --library-path", JOINED, "-L", pass_each, "-L", NULL},
+    {"-I --include-path", JOINED, "-I", pass_paths, "-I", NULL},
+    {"-L --library-path", JOINED, "-L", pass_paths, "-L", NULL},
     {"-l --library", JOINED, "-l", pass_each, "-l", NULL},
 };
 /* clang-format on */

@@ -3,6 +3,7 @@
  * A signal's handler only ends the children. That wakes the main flow, which exits. */
 #include "process.h"
 
+#include "orphans.h"
 #include "response.h"
 #include "temporary.h"
 
@@ -12,7 +13,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +50,8 @@ static void clean_up(void)
     for (size_t i = 0; i < MAX_CHILDREN; i++)
         if (children[i])
             reap(children[i]);
+    if (caught) /* else any is meant to stay, as a compiler cache's server is */
+        end_orphans();
     remove_temporaries();
 
     if (caught) { /* a shell or make must see that we died of it */
@@ -62,9 +64,7 @@ void clean_up_at_exit(void)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
 
-    /* As a subreaper we inherit the orphans of a job, and so can wait until none is left to write
-     * in the folder. */
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    adopt_orphans(); /* so that we can wait until none is left to write in the folder */
     atexit(clean_up);
     signal(SIGCHLD, SIG_DFL);
     for (size_t i = 0; i < COUNT(endings); i++) {
@@ -139,6 +139,25 @@ struct job start_job(struct list command, const char *input)
     return start(command, input ? input : "/dev/null", temporary("log"));
 }
 
+/* Some failures cost only a part of the object, or are the answer to a question. One for lack of
+ * room must not pass for those, and the job may not have been able to say so. */
+static void refuse_lack_of_room(const struct job *job, bool file_too_large)
+{
+    const char *causes[] = {strerror(ENOSPC), strerror(EDQUOT), strerror(EFBIG),
+                            strsignal(SIGXFSZ)};
+    const char *cause = file_too_large ? strerror(EFBIG) : is_out_of_room() ? causes[0] : NULL;
+    struct list lines = split(job->output, "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        for (size_t j = 0; j < COUNT(causes); j++)
+            if (strstr(lines.items[i], causes[j]) &&
+                lines.items[i][0] != ' ') /* not quoted source */
+                cause = causes[j];
+    if (!cause)
+        return;
+    fputs(job->output, stderr);
+    die("%s, while writing in '%s': %s", job->failure, temporary_folder(), cause);
+}
+
 bool finish_job(struct job *job)
 {
     if (!job->pid)
@@ -164,14 +183,17 @@ bool finish_job(struct job *job)
         job->failure = text_of("'%s' was killed: %s", job->program, strsignal(end.si_status));
     else if (job->status > 0)
         job->failure = text_of("'%s' exited with status %d", job->program, job->status);
+    if (job->failure && job->log)
+        refuse_lack_of_room(job, job->status < 0 && end.si_status == SIGXFSZ);
     return !job->failure;
 }
 
-bool has_crashed(const struct job *clang)
+bool has_crashed(const struct job *compiler)
 {
-    return clang->status < 0 || clang->status > 1 ||
-           strstr(clang->output, "PLEASE submit a bug report") ||
-           strstr(clang->output, "error in backend");
+    return compiler->status < 0 || compiler->status > 1 ||
+           strstr(compiler->output, "PLEASE submit a bug report") ||
+           strstr(compiler->output, "error in backend") ||
+           strstr(compiler->output, "signal terminated program");
 }
 
 struct job run_job(struct list command, const char *input)

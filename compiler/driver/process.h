@@ -25,14 +25,14 @@ struct job {
 /* `input` names the file for its standard input; NULL means none. */
 struct job start_job(struct list command, const char *input);
 
-/* Waits, and returns whether the job succeeded. */
+/* Waits, and returns whether the job succeeded. Exits if it has run out of room for files. */
 bool finish_job(struct job *job);
 
 /* Ends the job at once, if it is running. */
 void cancel_job(struct job *job);
 
-/* clang exits with 1 also when a part of it crashes. */
-bool has_crashed(const struct job *clang);
+/* gcc and clang exit with 1 also when a part of them crashes. */
+bool has_crashed(const struct job *compiler);
 
 struct job run_job(struct list command, const char *input);
 

@@ -122,9 +122,15 @@ static bool is_for_toolkit(const struct options *options, const struct toolchain
 {
     if (has_cuda_object(options))
         return false;
-    return names_library(options, unsupported) || objects_mention(options, "gpushim_open") ||
-           (names_library(options, "cuda") && !names_library(options, "cudart*")) ||
-           sources_include(options, tools, text_of("gpushim.h %s", unsupported));
+    if (names_library(options, unsupported) || objects_mention(options, "gpushim_open") ||
+        (names_library(options, "cuda") && !names_library(options, "cudart*")))
+        return true;
+
+    /* A program that is linked without the library cannot be one that uses it on a GPU. Our header
+     * of that name then says so, which the linker would not. */
+    bool is_program = options->goal == GOAL_LINK && !last_option(options, "-shared -r");
+    return sources_include(options, tools,
+                           is_program ? "gpushim.h" : text_of("gpushim.h %s", unsupported));
 }
 
 static void add_search_path(struct options *options, size_t at, const char *kind,

@@ -132,8 +132,10 @@ static struct job preprocess(struct unit *unit, struct list arguments)
     const char *preprocessed = temporary("source.i");
     ADD(&arguments, "-DGPUSHIM__SCAN", "-E", "-dD", "-w", "-o", preprocessed);
     struct job job = run_job(cc_command(unit->tools, arguments), unit->source->copy);
-    if (job.status < 0)
+    if (has_crashed(&job)) { /* cc might then build the source, but with the thread engine alone */
+        fputs(job.output, stderr);
         die("%s", job.failure);
+    }
     if (job.failure)
         return job;
 

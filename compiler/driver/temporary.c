@@ -7,10 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static const char *folder;
 static const char *unpublished; /* beside its destination, and not yet renamed */
+
+static struct {
+    const char *path;
+    struct stat before;
+} expected;
 
 const char *temporary_folder(void)
 {
@@ -25,6 +31,11 @@ const char *temporary_folder(void)
     if (!folder)
         die("cannot make a temporary folder in '%s': %s", parent, strerror(errno));
     return folder;
+}
+
+void share_temporary_folder(void)
+{
+    setenv("TMPDIR", temporary_folder(), 1);
 }
 
 const char *temporary(const char *name)
@@ -57,11 +68,38 @@ void publish(const char *finished, const char *path)
     mode_t mask = umask(0);
     umask(mask);
     fchmod(descriptor, 0666 & ~mask);
-    close(descriptor);
-    write_file(beside, contents);
+    FILE *file = fdopen(descriptor, "wb");
+    if (!file)
+        die("cannot write '%s': %s", path, strerror(errno));
+    fwrite(contents.data, 1, contents.size, file);
+    close_file(file, path);
     if (rename(beside, path) != 0)
         die("cannot write '%s': %s", path, strerror(errno));
     unpublished = NULL;
+}
+
+void expect_output(const char *path)
+{
+    expected.path = path;
+    if (path && lstat(path, &expected.before) != 0)
+        expected.before = (struct stat){0};
+}
+
+static bool has_been_written(const char *path, const struct stat *before)
+{
+    struct stat now;
+    return lstat(path, &now) == 0 && S_ISREG(now.st_mode) &&
+           (now.st_ino != before->st_ino || now.st_size != before->st_size ||
+            memcmp(&now.st_mtim, &before->st_mtim, sizeof now.st_mtim) != 0);
+}
+
+/* Not 0: a compiler removes what it could not finish. */
+bool is_out_of_room(void)
+{
+    enum { LITTLE_BYTES = 1 << 20 };
+    struct statvfs disk;
+    return statvfs(temporary_folder(), &disk) == 0 && disk.f_blocks > 0 &&
+           (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < LITTLE_BYTES;
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
@@ -77,6 +115,8 @@ void remove_temporaries(void)
 {
     if (unpublished)
         unlink(unpublished);
+    if (expected.path && has_been_written(expected.path, &expected.before))
+        unlink(expected.path);
     if (folder)
         nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

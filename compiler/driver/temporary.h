@@ -2,14 +2,27 @@
 #ifndef GPUSHIM_DRIVER_TEMPORARY_H
 #define GPUSHIM_DRIVER_TEMPORARY_H
 
+#include <stdbool.h>
+
 /* The folder, made on first use. Its path is safe in a shell and has no comma, as nvcc needs. */
 const char *temporary_folder(void);
+
+/* Makes it the TMPDIR of the programs that we start, which cannot tidy up once we have killed them.
+ */
+void share_temporary_folder(void);
 
 /* A new path that ends in "/`name`". No other file is in the same subfolder. */
 const char *temporary(const char *name);
 
 /* Copies the file `finished` to `path`, where it appears whole or not at all. */
 void publish(const char *finished, const char *path);
+
+/* Another program is about to write `path`, which is outside the folder. Until the next call, which
+ * may give NULL, what it writes there counts as temporary. A file that it has not touched stays. */
+void expect_output(const char *path);
+
+/* Whether there is so little room left in the folder that a tool may have failed for that. */
+bool is_out_of_room(void);
 
 void remove_temporaries(void);
 

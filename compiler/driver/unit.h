@@ -146,9 +146,13 @@ void publish_dependencies(const struct unit *unit);
 /* The temporary header that comes between CUDA's and the user's. */
 #define DEVICE_PREAMBLE "preamble.h"
 
+/* A temporary link to the folder of an -include file whose path clang cannot take. */
+#define FOLDER_LINK "folder"
+
 /* The user's preprocessor options, for a C++ compiler that has already read CUDA's headers. */
 void add_device_preprocessor_options(struct list *command, struct unit *unit);
 void add_forced_file(struct list *command, const char *path);
+void add_forced_files(struct list *command, const struct options *options, const char *name);
 const char *device_source(const struct unit *unit);
 
 /* ---- gpu.c ---- */

@@ -109,3 +109,10 @@ lacks loader libstdc++
 # A program with kernels in C still gets the toolkit that it names.
 refused quick -Itoolkit/include -include cuda_runtime.h -c main.c
 has log "the toolkit was used"
+
+# One that includes a library's header, and is linked without the library, hears why from ours.
+touch toolkit/include/cublas_v2.h
+printf '#include <cublas_v2.h>\nint cublasCreate(); int main() { return cublasCreate(); }' >blas.cpp
+refused quick -Itoolkit/include blas.cpp
+has log "gpushim does not support CUDA's libraries (cuBLAS)"
+silently quick -Itoolkit/include -c blas.cpp

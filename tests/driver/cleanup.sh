@@ -45,3 +45,35 @@ GPUSHIM_NVCC=$PWD/dying-nvcc refused gpushim-cc --no-warp -c fill.c
 has log "dying-nvcc' was killed"
 has log '--gpu-arch=none builds without it'
 same "$(cat fill.o)" old
+
+# What the host's compiler does alone, such as linking, is no different. It passes no signal on.
+mkdir stuck
+script_named stuck/ld <<'END'
+echo half >app
+sh -c 'mktemp >/dev/null; echo $$ >started; exec sleep 600'
+END
+quick -c main.c
+for signal in INT TERM HUP; do
+    env --default-signal gpushim-cc -Bstuck main.o -o app &
+    driver=$!
+    read -r grandchild <started
+    kill -s "$signal" "$driver"
+    ! wait "$driver" || fail "SIG$signal was ignored"
+    ! kill "$grandchild" 2>/dev/null || fail "the linker's child has outlived SIG$signal"
+    [[ ! -e app ]] || fail "SIG$signal has left half a program"
+    same "$(ls -A "$TMPDIR")" ''
+done
+
+# A failure that does not touch the output leaves it.
+echo old >app
+refused gpushim-cc no-such-file.c -o app
+same "$(cat app)" old
+
+# Nobody reads its messages.
+exec 4> >(:)
+wait $!
+before=$(ls -A)
+status=0
+env --default-signal gpushim-cc --no-warp --gpu-arch=none -c fill.c -DVALUE=no 2>&4 || status=$?
+same "$(kill -l "$status")" PIPE
+same "$(ls -A)" "$before"

@@ -3,11 +3,13 @@ driver_tests = \
     tests/driver/dependencies.sh \
     tests/driver/drop-in.sh \
     tests/driver/errors.sh \
+    tests/driver/full-disk.sh \
     tests/driver/gpu.sh \
     tests/driver/paths.sh \
     tests/driver/pitfalls.sh \
     tests/driver/projects.sh \
     tests/driver/stacks.sh \
+    tests/driver/texts.sh \
     tests/driver/warp.sh
 
 TESTS += $(driver_tests)
