@@ -15,9 +15,9 @@ const char *kernel_name(const struct cu_kernel *kernel)
 
 const char *site_of_function(LLVMValueRef function)
 {
-    unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(function, &length);
-    return length ? format("%.*s:%u", (int)length, file, LLVMGetDebugLocLine(function)) : "?:0";
+    LLVMMetadataRef described = LLVMGetSubprogram(function);
+    LLVMMetadataRef file = described ? LLVMDIScopeGetFile(described) : NULL;
+    return file ? format("%s:%u", path_of(file), LLVMGetDebugLocLine(function)) : "?:0";
 }
 
 struct layout param_layout(LLVMValueRef function, unsigned index)
