@@ -30,6 +30,8 @@ include compiler/warp/local.mk
 include compiler/cu/local.mk
 include compiler/check/local.mk
 include info/local.mk
+include cmake/local.mk
+include man/local.mk
 include tests/local.mk
 include bench/local.mk
 include examples/local.mk

@@ -32,3 +32,10 @@ EXTRA_DIST += $(example_tests) examples/common.sh \
     examples/shared_bytes/main.c examples/shared_bytes/parts.h
 
 tidy/examples/heat/%: TIDY_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags ompi-c))
+
+# A project of its own, which tests/install/vendored.sh and workflow.sh build.
+dist_doc_DATA = examples/consumer/gpushim.yml
+stage.stamp: $(dist_doc_DATA)
+EXTRA_DIST += examples/consumer/CMakeLists.txt examples/consumer/Makefile.am \
+    examples/consumer/configure.ac examples/consumer/loader.c examples/consumer/main.c \
+    examples/consumer/sum.c examples/consumer/sum.h

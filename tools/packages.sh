@@ -9,7 +9,8 @@
     opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
     lint_packages=(git clang-format-19 clang-tidy-19 shellcheck check ocl-icd-opencl-dev
         libopenmpi-dev flake8 mypy python3-typeshed)
-    test_packages=(abigail-tools check gdb jq libopenmpi-dev openmpi-bin valgrind)
+    test_packages=(abigail-tools check cmake gdb git groff-base jq libopenmpi-dev ninja-build
+        openmpi-bin valgrind)
     if [[ $(uname -m) == x86_64 ]]; then
         test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     fi
@@ -33,6 +34,8 @@ llvm_config() {
 has_package() {
     case $1 in
     build-essential) has_command cc && has_command c++ && has_command make ;;
+    groff-base) has_command groff ;;
+    ninja-build) has_command ninja ;;
     abigail-tools) has_command abidiff ;;
     debhelper) has_command dh ;;
     libtool) has_command libtoolize ;;

@@ -97,7 +97,7 @@ const char *merge(const struct unit *unit)
     add_arguments(&arguments, unit->options, ROLE_MACHINE | ROLE_TOOLCHAIN);
     ADD(&arguments, "-w", "-fPIC", "-fno-lto", "-fdata-sections", "-I", unit->tools->include_dir);
     ADD(&arguments, "-r", "-nostdlib", "-Wl,--build-id=none", "-o", object);
-    ADD(&arguments, unit->host_object, write_glue(unit));
+    ADD(&arguments, unit->host_object, "-x", "c", write_glue(unit), "-x", "none"); /* also to g++ */
     if (unit->scalar_object)
         add(&arguments, unit->scalar_object);
     add_list(&arguments, unit->warp_objects);

@@ -5,6 +5,7 @@
 . "$SRCDIR/tests/common.sh"
 
 shopt -s nullglob
+unset MAKEFLAGS
 export PATH=$STAGE/bin:$PATH GPUSHIM_BACKEND=emu GPUSHIM_NVCC=none XDG_CACHE_HOME=$scratch/cache
 
 awk -f "$SRCDIR/tests/docs/extract.awk" "$SRCDIR/README.md" "$SRCDIR"/docs/*.md
@@ -47,5 +48,25 @@ for script in *.sh; do
     bash -n "$script" || fail "$script is not valid shell"
 done
 
-unbuilt=(*.cmake *.autoconf)
-((${#unbuilt[@]} == 0)) || fail "nothing builds ${unbuilt[*]}"
+# Build files have the sources of examples/consumer to work with.
+project_for() {
+    mkdir "$1.d"
+    cp "$SRCDIR"/examples/consumer/*.[ch] "$1.d"
+    cp "$1" "$1.d/$2"
+}
+
+command -v cmake >/dev/null || leave_out "there is no cmake" ./*.cmake
+for source in *.cmake; do
+    project_for "$source" CMakeLists.txt
+    (cd "$source.d" && cmake -Werror=dev -B build && cmake --build build) >log 2>&1 ||
+        fail "$source: $(cat log)"
+    echo "ok: $source"
+done
+
+command -v autoreconf >/dev/null || leave_out "there is no autoreconf" ./*.autoconf
+for source in *.autoconf; do
+    project_for "$source" configure.ac
+    (cd "$source.d" && autoreconf --install -Werror && env -u CC ./configure) >log 2>&1 ||
+        fail "$source: $(cat log)"
+    echo "ok: $source"
+done

@@ -66,19 +66,5 @@ silently gpushim-cc both.c -L. -lfirst -lsecond "-Wl,-rpath,$PWD" -o both
 same "$(./both | xargs)" '1 2'
 
 # They are also plug-ins, for a program that knows nothing of libgpushim.
-cat >loader.c <<'END'
-#include <dlfcn.h>
-#include <stdio.h>
-int main(int argc, char **argv)
-{
-    for (int i = 1; i + 1 < argc; i += 2) {
-        void *plugin = dlopen(argv[i], RTLD_NOW);
-        if (!plugin)
-            return puts(dlerror());
-        if (((int (*)(void))dlsym(plugin, argv[i + 1]))() || dlclose(plugin))
-            return 1;
-    }
-}
-END
-$CC loader.c -ldl -o loader
+$CC "$SRCDIR/examples/consumer/loader.c" -ldl -o loader
 same "$(./loader ./libfirst.so first ./libsecond.so second ./libfirst.so first | xargs)" '1 2 1'

@@ -23,3 +23,10 @@ if readelf -d radix_sort | grep 'NEEDED.*gpushim'; then
     fail "the program still needs the shared library"
 fi
 expect_ok ./radix_sort
+
+# And all the rest too. glibc warns of dlopen.
+if [[ $("${cc[@]}" -print-file-name=libc.a) == /* && $CC != *-fsanitize* ]]; then
+    read -ra flags <<<"$shared"
+    "${cc[@]}" -static -o sum "$SRCDIR"/examples/consumer/{main,sum}.c "${flags[@]}"
+    [[ $(./sum) == 500500 ]] || fail "a program that is linked with -static is wrong"
+fi

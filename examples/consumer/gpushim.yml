@@ -1,0 +1,83 @@
+# A GitHub Actions workflow that tests a project's kernels with no GPU: on the emulator, under the
+# checker, and in shuffled orders.
+#
+# 1. Copy it to .github/workflows/.
+# 2. Say where libgpushim comes from, below or in the repository's variables of the same names.
+# 3. Unless the project uses CMake, change BUILD and TEST.
+name: Kernels
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+env:
+  LIBGPUSHIM_URL: ${{ vars.LIBGPUSHIM_URL }} # of a git repository
+  LIBGPUSHIM_REF: ${{ vars.LIBGPUSHIM_REF || 'HEAD' }} # a tag, a branch or a commit
+  BUILD: cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build -j "$(nproc)"
+  TEST: ctest --test-dir build --output-on-failure --no-tests=error
+  SEEDS: 1 2 3
+  GPUSHIM_BACKEND: emu
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  emulator:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 60
+    steps:
+      - name: Install the compilers
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends ca-certificates git build-essential \
+            autoconf automake libtool pkg-config cmake clang-19 llvm-19-dev
+
+      - uses: actions/checkout@v4
+
+      - name: Fetch libgpushim
+        id: fetch
+        run: |
+          : "${LIBGPUSHIM_URL:?set it to the git repository that libgpushim comes from}"
+          git init --quiet "$RUNNER_TEMP/libgpushim"
+          cd "$RUNNER_TEMP/libgpushim"
+          git fetch --depth=1 -- "$LIBGPUSHIM_URL" "$LIBGPUSHIM_REF"
+          git checkout --quiet FETCH_HEAD
+          echo "commit=$(git rev-parse HEAD)" >>"$GITHUB_OUTPUT"
+          echo "$HOME/gpushim/bin" >>"$GITHUB_PATH"
+          echo "PKG_CONFIG_PATH=$HOME/gpushim/lib/pkgconfig" >>"$GITHUB_ENV"
+
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: ~/gpushim
+          key: libgpushim-debian-12-${{ runner.arch }}-${{ steps.fetch.outputs.commit }}
+
+      - name: Install libgpushim
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: |
+          cd "$RUNNER_TEMP/libgpushim"
+          autoreconf --install
+          ./configure --prefix="$HOME/gpushim" --with-llvm
+          make -j "$(nproc)" install
+
+      - name: Build
+        run: |
+          bash -ec "$BUILD"
+
+      - name: Test
+        run: |
+          bash -ec "$TEST"
+
+      - name: Test under the checker
+        run: |
+          GPUSHIM_CHECK=all bash -ec "$TEST"
+
+      - name: Test in shuffled orders
+        run: |
+          for seed in $SEEDS; do
+            echo "With GPUSHIM_SEED=$seed:"
+            GPUSHIM_SEED=$seed bash -ec "$TEST"
+          done

@@ -1,0 +1,6 @@
+#include "sum.h"
+
+int main(void)
+{
+    return print_sum();
+}
