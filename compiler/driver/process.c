@@ -143,19 +143,22 @@ struct job start_job(struct list command, const char *input)
  * room must not pass for those, and the job may not have been able to say so. */
 static void refuse_lack_of_room(const struct job *job, bool file_too_large)
 {
-    const char *causes[] = {strerror(ENOSPC), strerror(EDQUOT), strerror(EFBIG),
-                            strsignal(SIGXFSZ)};
-    const char *cause = file_too_large ? strerror(EFBIG) : is_out_of_room() ? causes[0] : NULL;
+    static const int errors[] = {ENOSPC, EDQUOT, EFBIG};
+    int cause = file_too_large ? EFBIG : is_out_of_room() ? ENOSPC : 0;
     struct list lines = split(job->output, "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        for (size_t j = 0; j < COUNT(causes); j++)
-            if (strstr(lines.items[i], causes[j]) &&
-                lines.items[i][0] != ' ') /* not quoted source */
-                cause = causes[j];
+    for (size_t i = 0; i < lines.count; i++) {
+        if (lines.items[i][0] == ' ') /* quoted source */
+            continue;
+        if (strstr(lines.items[i], strsignal(SIGXFSZ)))
+            cause = EFBIG;
+        for (size_t j = 0; j < COUNT(errors); j++)
+            if (strstr(lines.items[i], strerror(errors[j])))
+                cause = errors[j];
+    }
     if (!cause)
         return;
     fputs(job->output, stderr);
-    die("%s, while writing in '%s': %s", job->failure, temporary_folder(), cause);
+    die("%s, while writing in '%s': %s", job->failure, temporary_folder(), strerror(cause));
 }
 
 bool finish_job(struct job *job)

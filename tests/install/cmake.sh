@@ -110,7 +110,7 @@ gives 3 323
 gives 4 324
 ninja -C "$build" -n >log
 expect_line log 'no work to do'
-[[ $static == OFF ]] || ! readelf -d "$build/app" | grep NEEDED.*gpushim || fail "it is not static"
+[[ $static == OFF ]] || ! readelf -d "$build/app" | grep 'NEEDED.*gpushim' || fail "it is not static"
 
 echo 'gpushim_add_kernels(app other.cpp)' >>'my project/CMakeLists.txt'
 ! cmake "$build" >log 2>&1 || fail "a C++ file was taken"
