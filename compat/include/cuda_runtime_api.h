@@ -9,7 +9,17 @@
 #define CUDART_VERSION 12080
 
 #define GPUSHIM__CUDA_API __attribute__((visibility("default")))
+
+/* The checker finds a call's line by its return address, so each keeps one of its own. */
+#ifdef __has_attribute
+#if __has_attribute(__not_tail_called__) && __has_attribute(__nomerge__)
+#define GPUSHIM__CALL                                                                              \
+    GPUSHIM__CUDA_API __attribute__((__not_tail_called__, __nomerge__)) cudaError_t
+#endif
+#endif
+#ifndef GPUSHIM__CALL
 #define GPUSHIM__CALL GPUSHIM__CUDA_API cudaError_t
+#endif
 
 #ifdef __cplusplus
 #define GPUSHIM__OR(value) = value
