@@ -90,6 +90,8 @@ static struct list front_end(struct unit *unit, const char *output)
         text_of("--target=%s", host_triple(unit->tools, unit->options)));
     add_device_flags(&command, unit);
     add_all(&command, c_flags, COUNT(c_flags));
+    if (is_unoptimised(unit->options) && wants_debug_info(unit->options))
+        ADD(&command, "-O0", "-g"); /* for the variables of checked code */
     add_forced_file(&command, unit->tools->warp_prelude);
     add_device_preprocessor_options(&command, unit);
     ADD(&command, device_source(unit), "-o", output);
