@@ -293,12 +293,10 @@ __attribute__((noinline)) static void arrive_last(struct gpushim__fiber *self)
         switch_to(&self->context, next);
 }
 
-/* The checker looks at each unit's own site. */
 static bool heads_line(const struct gpushim__fiber *self)
 {
     const struct gpushim__runner *runner = self->runner;
-    return runner->arrived == 0 && self->next && self->next == runner->ready.first &&
-           !runner->job->device->settings.check;
+    return runner->arrived == 0 && self->next && self->next == runner->ready.first;
 }
 
 __attribute__((noinline)) static void start_line(struct gpushim__fiber *self, const char *site)

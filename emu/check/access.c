@@ -3,6 +3,7 @@
 #include "frame.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
@@ -14,8 +15,7 @@ INLINE void give_way(const struct gpushim__site *site)
 {
     if (site->flags & MAY_LISTEN)
         gpushim__yield();
-    if (--gpushim__now.accesses_left < 0)
-        gpushim__end_slice();
+    gpushim__spend();
 }
 
 __attribute__((cold, noinline)) static bool report_misaligned(const struct gpushim__access *access)
@@ -66,6 +66,40 @@ INLINE bool has_shadow(const struct gpushim__access *access)
     return gpushim__shadowing() && access->region->space <= GPUSHIM__SHARED_SPACE;
 }
 
+/* ---- Locals that may hold uninitialised bytes ------------------------------------------------ */
+
+/* For an access that has no other shadow. NULL unless it is to such a local. */
+INLINE unsigned char *unset_bytes(const struct gpushim__access *access)
+{
+    unsigned char *unset = access->region->shadow;
+    return unset ? unset + access->offset : NULL;
+}
+
+static void copy_unset(unsigned char *to, const unsigned char *from, size_t bytes)
+{
+    if (from)
+        memcpy(to, from, bytes);
+    else
+        memset(to, 0, bytes);
+}
+
+__attribute__((cold, noinline)) static void
+report_unset(struct gpushim__site *site, const struct gpushim__region *local, size_t offset)
+{
+    struct gpushim__party party = gpushim__party_at(site);
+    gpushim__shadow_unset(&party, local, offset);
+}
+
+void gpushim__check_unset(struct gpushim__site *site, size_t offset)
+{
+    struct gpushim__region local = {.bytes = site->variable->extent.size,
+                                    .space = GPUSHIM__LOCAL_SPACE,
+                                    .name = site->variable->name};
+    report_unset(site, &local, offset);
+}
+
+/* ---- Scalars --------------------------------------------------------------------------------- */
+
 /* The host may be using the same word, so these are single accesses. */
 INLINE uint64_t get(const volatile void *real, size_t bytes)
 {
@@ -87,8 +121,6 @@ INLINE void put(volatile void *real, size_t bytes, uint64_t value)
         *(volatile uint16_t *)real = (uint16_t)value;
 }
 
-/* ---- Scalars --------------------------------------------------------------------------------- */
-
 uint64_t gpushim__check_load(struct gpushim__site *site, const void *address, const void *origin)
 {
     struct gpushim__access access;
@@ -98,6 +130,8 @@ uint64_t gpushim__check_load(struct gpushim__site *site, const void *address, co
         return 0;
     if (has_shadow(&access))
         gpushim__shadow_load(&access);
+    else if (unset_bytes(&access) && !memchr(unset_bytes(&access), 0, access.bytes))
+        report_unset(site, access.region, access.offset);
     return get(real, access.bytes);
 }
 
@@ -111,6 +145,8 @@ void gpushim__check_store(struct gpushim__site *site, void *address, const void 
         return;
     if (has_shadow(&access))
         gpushim__shadow_store(&access, &value);
+    else if (unset_bytes(&access))
+        memset(unset_bytes(&access), 0, access.bytes);
     gpushim__now.epoch += get(real, access.bytes) != value;
     put(real, access.bytes, value);
 }
@@ -128,8 +164,7 @@ uint64_t gpushim__check_atomic(struct gpushim__site *site, void *address, const 
                                enum gpushim__number number)
 {
     struct gpushim__access access;
-    if (--gpushim__now.accesses_left < 0)
-        gpushim__end_slice();
+    gpushim__spend();
     char *real = resolve(&access, site, address, origin, site->size);
     if (!real)
         return op == GPUSHIM__CAS ? expected : 0;
@@ -173,7 +208,7 @@ static void read_piece(const struct gpushim__access *piece, void *to, unsigned c
     if (has_shadow(piece))
         gpushim__shadow_read(piece, unset);
     else if (unset)
-        memset(unset, 0, piece->bytes);
+        copy_unset(unset, unset_bytes(piece), piece->bytes);
     memcpy(to, piece->region->real + piece->offset, piece->bytes);
 }
 
@@ -183,6 +218,8 @@ static void write_piece(const struct gpushim__access *piece, const void *from,
     char *real = piece->region->real + piece->offset;
     if (has_shadow(piece))
         gpushim__shadow_write(piece, from, unset);
+    else if (unset_bytes(piece))
+        copy_unset(unset_bytes(piece), unset, piece->bytes);
     gpushim__now.epoch += memcmp(real, from, piece->bytes) != 0;
     memmove(real, from, piece->bytes);
 }
@@ -263,12 +300,6 @@ void gpushim__check_copy(struct gpushim__site *to_site, void *to, const void *to
     }
 }
 
-void gpushim__check_unset(struct gpushim__site *site, size_t offset)
-{
-    struct gpushim__party party = gpushim__party_at(site);
-    gpushim__shadow_unset(&party, offset);
-}
-
 /* ---- Calls ----------------------------------------------------------------------------------- */
 
 void gpushim__check_call(struct gpushim__site *site)
@@ -299,17 +330,27 @@ void gpushim__check_return(void)
     struct gpushim__thread_state *state = gpushim__this_thread();
     struct gpushim__frame frame = state->frames[--state->frame_count];
     state->thread.calls = frame.calls;
-    state->local_count = frame.local_count;
+    gpushim__drop_locals(state, frame.local_count);
 }
 
 void gpushim__check_local(struct gpushim__variable *variable, void *address)
 {
     struct gpushim__thread_state *state = gpushim__this_thread();
-    size_t first = state->frame_count ? state->frames[state->frame_count - 1].local_count : 0;
-    for (size_t i = first; i < state->local_count; i++)
-        if (state->locals[i].variable == variable && state->locals[i].start == (uintptr_t)address)
-            return;
     state->locals = gpushim__grow(state->locals, state->local_count, &state->local_capacity,
                                   sizeof *state->locals);
-    state->locals[state->local_count++] = (struct gpushim__local){variable, (uintptr_t)address};
+    struct gpushim__region *copy = NULL;
+    if (variable->storage == GPUSHIM__IN_COPY && gpushim__checks & GPUSHIM__CHECK_INIT) {
+        copy = gpushim__need(sizeof *copy + variable->extent.size);
+        *copy =
+            (struct gpushim__region){(uintptr_t)address,   variable->extent.size, address, copy + 1,
+                                     GPUSHIM__LOCAL_SPACE, .name = variable->name};
+    }
+    state->locals[state->local_count++] =
+        (struct gpushim__local){variable, (uintptr_t)address, copy};
+}
+
+void gpushim__drop_locals(struct gpushim__thread_state *state, size_t kept)
+{
+    while (state->local_count > kept)
+        free(state->locals[--state->local_count].copy);
 }

@@ -6,7 +6,6 @@
  * allocation. A freed allocation gives back its pages at once, and its addresses much later. */
 #include "frame.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -14,7 +13,11 @@
 enum {
     CHUNK_BYTES = 256 * 1024 * 1024,
     LEAST_GAP = 1024 * 1024,
-    WIDEST_GAP = 64 * 1024 * 1024,
+    WIDEST_GAP = 1024 * 1024 * 1024,
+
+    /* A pointer to one of several like pieces of an array is often moved back to the array's start.
+     */
+    GAP_PER_BYTE = 8,
 
     /* Beyond this many, small allocations are packed, to spare memory and the kernel's mappings. */
     MOST_SPACED = 2048,
@@ -22,15 +25,19 @@ enum {
 };
 
 struct gpushim__chunk {
-    LIST_ENTRY(gpushim__chunk) link;
-    char *known, *real;
-    size_t bytes, used;
+    struct gpushim__chunk *next;
+    char *_Atomic known;
+    _Atomic size_t bytes; /* 0 once it has been dropped */
+    char *real;
+    size_t used;
     size_t regions; /* that are not forgotten */
     bool packed;    /* with memory that the host may not touch, and several regions to a page */
     bool inherited;
 };
 
-static LIST_HEAD(, gpushim__chunk) chunks;
+/* A signal handler reads the list without the turn, so its members are used again but never freed.
+ */
+static struct gpushim__chunk *_Atomic chunks;
 static struct gpushim__chunk *filling[2]; /* by `packed` */
 static size_t live;
 static unsigned openings;
@@ -70,12 +77,13 @@ void gpushim__unprotect(uintptr_t start, size_t bytes)
 
 static void drop_chunk(struct gpushim__chunk *chunk)
 {
+    size_t bytes = chunk->bytes;
+    chunk->bytes = 0;
+    chunk->packed = false;
     if (chunk->known != MAP_FAILED)
-        munmap(chunk->known, chunk->bytes);
+        munmap(chunk->known, bytes);
     if (chunk->real != MAP_FAILED)
-        munmap(chunk->real, chunk->bytes);
-    LIST_REMOVE(chunk, link);
-    free(chunk);
+        munmap(chunk->real, bytes);
 }
 
 /* Valgrind cannot map memory a second time without a file, and a file falls under `ulimit -f`. */
@@ -101,11 +109,20 @@ static void map_twice(struct gpushim__chunk *chunk)
 
 static struct gpushim__chunk *new_chunk(size_t bytes, bool packed)
 {
-    struct gpushim__chunk *chunk = gpushim__need(sizeof *chunk);
-    *chunk = (struct gpushim__chunk){
-        .known = MAP_FAILED, .real = MAP_FAILED, .bytes = bytes, .packed = packed};
+    struct gpushim__chunk *chunk = chunks;
+    while (chunk && chunk->bytes > 0)
+        chunk = chunk->next;
+    if (!chunk) {
+        chunk = gpushim__need(sizeof *chunk);
+        chunk->next = chunks;
+        chunks = chunk;
+    }
+    chunk->known = chunk->real = MAP_FAILED;
+    chunk->bytes = bytes;
+    chunk->used = 0;
+    chunk->packed = packed;
+    chunk->inherited = false;
     map_twice(chunk);
-    LIST_INSERT_HEAD(&chunks, chunk, link);
     if (chunk->known == MAP_FAILED || chunk->real == MAP_FAILED) {
         drop_chunk(chunk);
         return NULL;
@@ -127,15 +144,15 @@ static void drop_if_unused(struct gpushim__chunk *chunk)
 
 bool gpushim__in_arena(uintptr_t address)
 {
-    const struct gpushim__chunk *chunk = LIST_FIRST(&chunks);
+    const struct gpushim__chunk *chunk = chunks;
     while (chunk && address - (uintptr_t)chunk->known >= chunk->bytes)
-        chunk = LIST_NEXT(chunk, link);
+        chunk = chunk->next;
     return chunk != NULL;
 }
 
 void gpushim__leave_arena(void)
 {
-    for (struct gpushim__chunk *chunk = LIST_FIRST(&chunks); chunk; chunk = LIST_NEXT(chunk, link))
+    for (struct gpushim__chunk *chunk = chunks; chunk; chunk = chunk->next)
         chunk->inherited = true;
     filling[false] = filling[true] = NULL;
     openings = 0;
@@ -143,14 +160,20 @@ void gpushim__leave_arena(void)
 
 /* ---- Regions --------------------------------------------------------------------------------- */
 
-bool gpushim__place_region(struct gpushim__region *region)
+static size_t gap_for(size_t bytes)
 {
-    size_t bytes = region->bytes;
-    bool crowded =
-        bytes <= SMALL_BYTES && (live >= MOST_SPACED || region->space == GPUSHIM__HEAP_SPACE);
-    bool packed = crowded && !is_hosts(region);
-    size_t unit = packed ? GPUSHIM__MEMORY_ALIGN : page_bytes();
-    size_t gap = crowded ? 0 : LEAST_GAP + round_up(bytes < WIDEST_GAP ? bytes : WIDEST_GAP, unit);
+    return LEAST_GAP + (bytes < WIDEST_GAP / GAP_PER_BYTE ? GAP_PER_BYTE * bytes : WIDEST_GAP);
+}
+
+size_t gpushim__span_for(size_t bytes)
+{
+    return bytes + 2 * gap_for(bytes);
+}
+
+static bool place(struct gpushim__region *region, size_t gap, bool packed)
+{
+    size_t bytes = region->bytes, unit = packed ? GPUSHIM__MEMORY_ALIGN : page_bytes();
+    gap = round_up(gap, unit);
     size_t span = gap + round_up(bytes + packed, unit) + gap;
 
     struct gpushim__chunk *chunk = filling[packed];
@@ -171,6 +194,23 @@ bool gpushim__place_region(struct gpushim__region *region)
     if (is_hosts(region) || openings > 0)
         gpushim__unprotect(region->start, bytes);
     return true;
+}
+
+/* Where addresses are few, as under `ulimit -v`, the gaps give way. */
+bool gpushim__place_region(struct gpushim__region *region)
+{
+    if (region->bytes <= SMALL_BYTES &&
+        (live >= MOST_SPACED || region->space == GPUSHIM__HEAP_SPACE))
+        return place(region, 0, !is_hosts(region));
+    return place(region, gap_for(region->bytes), false) || place(region, LEAST_GAP, false);
+}
+
+void gpushim__trim_region(struct gpushim__region *region, size_t bytes)
+{
+    uintptr_t end = round_up(region->start + bytes, page_bytes());
+    if (guarding() && is_hosts(region) && end < region->start + region->bytes)
+        protect(end, 1, PROT_NONE);
+    region->bytes = bytes;
 }
 
 /* `before` and `after` are the nearest live regions that might share a page with it, or NULL. */
@@ -202,7 +242,7 @@ void gpushim__forget_region(struct gpushim__region *region)
 
 static void protect_packed(int protection)
 {
-    for (struct gpushim__chunk *chunk = LIST_FIRST(&chunks); chunk; chunk = LIST_NEXT(chunk, link))
+    for (struct gpushim__chunk *chunk = chunks; chunk; chunk = chunk->next)
         if (chunk->packed)
             mprotect(chunk->known, chunk->bytes, protection);
 }

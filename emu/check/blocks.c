@@ -6,7 +6,6 @@
 #include "emu/task.h"
 #include "emu/thread.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
@@ -118,9 +117,10 @@ void gpushim__run_checked_thread(void *const *args, const struct gpushim__thread
     struct gpushim__thread_state *state = gpushim__this_thread();
     state->thread = (struct gpushim__checked_thread){.block = &resident->block,
                                                      .rank = gpushim__running()->unit};
-    state->frame_count = state->local_count = 0;
-    state->spins_at = 0;
+    state->frame_count = state->strays = 0;
+    gpushim__drop_locals(state, 0);
     resident->block.runner->job->plan.checked->entry(args, first);
+    gpushim__now.moved_in = gpushim__now.reviews;
 }
 
 static struct gpushim__resident *move_in(struct gpushim__runner *runner, struct gpushim__work *work)
@@ -168,7 +168,7 @@ static void run_block(struct gpushim__resident *resident, const struct gpushim__
     size_t place = number == 0 ? 0 : 1 + number % (SHARED_PLACES - 1);
     runner->shared = resident->shared_map + place * PLACE_BYTES + PLACE_MARGIN;
     resident->begun = resident->hungry = false;
-    resident->restlessness = 0;
+    gpushim__begin_reviews(resident);
     resident->array_count = 0;
     gpushim__now.stamp++;
     gpushim__now.epoch++;
@@ -238,10 +238,17 @@ static void *run_extra(void *argument)
     gpushim__take_turn();
     launch->starting--;
     reside(runner, launch->work.job, launch->blocks, true);
-    launch->extras--;
+    pthread_t before = launch->last_extra;
+    bool joins = launch->has_ended;
+    launch->last_extra = pthread_self();
+    launch->has_ended = true;
+    if (--launch->extras == 0)
+        sem_post(&launch->all_ended);
     gpushim__give_turn();
     if (runner)
         gpushim__runner_destroy(runner);
+    if (joins)
+        pthread_join(before, NULL);
     return NULL;
 }
 
@@ -253,11 +260,9 @@ bool gpushim__start_blocks(unsigned count)
     for (;
          count > 0 && launch->extras + 1 < most && gpushim__blocks_left(launch) > launch->starting;
          count--) {
-        launch->threads = gpushim__grow(launch->threads, launch->thread_count,
-                                        &launch->thread_capacity, sizeof *launch->threads);
-        if (gpushim__start_thread(&launch->threads[launch->thread_count], run_extra, launch) != 0)
+        pthread_t extra;
+        if (gpushim__start_thread(&extra, run_extra, launch) != 0)
             break;
-        launch->thread_count++;
         launch->extras++;
         launch->starting++;
     }
@@ -272,14 +277,16 @@ void gpushim__run_checked_launch(struct gpushim__task *task, struct gpushim__run
         .count = (uint64_t)job->grid.x * job->grid.y * job->grid.z, .most_at_once = 1, .takers = 1};
     gpushim__take_turn();
     launch->blocks = &blocks;
+    sem_init(&launch->all_ended, 0, 0);
     reside(runner, job, &blocks, false);
-    while (launch->thread_count > 0) {
-        pthread_t extra = launch->threads[--launch->thread_count];
+    while (launch->extras > 0) {
         gpushim__give_turn();
-        pthread_join(extra, NULL);
+        sem_wait(&launch->all_ended);
         gpushim__take_turn();
     }
     launch->blocks = NULL;
     gpushim__give_turn();
-    free(launch->threads);
+    if (launch->has_ended)
+        pthread_join(launch->last_extra, NULL);
+    sem_destroy(&launch->all_ended);
 }

@@ -64,6 +64,16 @@ static void report_freed(const struct gpushim__party *party, const char *verb,
     gpushim__advise("free it after its last use, and renew every copy of the pointer");
 }
 
+void gpushim__report_touch(const struct gpushim__party *party, const char *verb,
+                           const struct gpushim__region *region, uintptr_t address)
+{
+    if (!gpushim__report(GPUSHIM__INVALID_POINTER, party, 0, "the host touches device memory"))
+        return;
+    gpushim__note_access(party, verb, region, (ptrdiff_t)(address - region->start), 0, NULL);
+    gpushim__advise("copy it to or from the host, or allocate it as managed memory; only the "
+                    "library can free it");
+}
+
 static void report_pointer(const struct gpushim__party *party, const char *verb, uintptr_t address,
                            const struct gpushim__variable *variable, const char *what,
                            const char *cure)
@@ -104,6 +114,8 @@ static void report_stray(const struct gpushim__party *party, const char *verb, u
         report_wild(party, verb, address, address, variable);
     else if (nearest->freed)
         report_freed(party, verb, nearest, address, bytes, variable);
+    else if (!party->kernel && bytes == 0 && nearest->space == GPUSHIM__DEVICE_SPACE)
+        gpushim__report_touch(party, verb, nearest, address);
     else
         report_outside(party, verb, nearest, address, bytes, variable);
 }
@@ -271,24 +283,24 @@ static struct gpushim__region *judge(const struct attempt *it, struct object obj
     return object.region;
 }
 
-/* Locals whose lives do not overlap may share an address, so any that fits will do. Some that the
- * compiler makes are not known at all. */
+/* Some locals that the compiler makes are not known at all. */
 static struct gpushim__region *judge_local(const struct attempt *it)
 {
     const struct gpushim__thread_state *state = gpushim__this_thread();
-    struct object meant = {0};
-    for (size_t i = state->local_count; i-- > 0;) {
-        const struct gpushim__variable *variable = state->locals[i].variable;
-        struct object local = plain(GPUSHIM__LOCAL_SPACE, variable->name, state->locals[i].start,
-                                    variable->extent.size);
-        if (gpushim__reaches(&local.seen, it->origin) &&
-            gpushim__holds(&local.seen, it->address, it->bytes))
-            return &anywhere;
-        if (!meant.region && gpushim__holds(&local.seen, it->origin, 1))
-            meant = local;
+    const struct gpushim__local *meant = NULL;
+    for (const struct gpushim__local *each = state->locals + state->local_count;
+         each != state->locals;) {
+        size_t bytes = (--each)->variable->extent.size, offset = it->address - each->start;
+        if (it->origin - each->start <= bytes && offset < bytes && it->bytes <= bytes - offset)
+            return each->copy ? each->copy : &anywhere;
+        if (it->origin - each->start < bytes)
+            meant = each;
     }
-    if (meant.region)
-        return refuse(it, &meant.seen);
+    if (meant) {
+        struct object local = plain(GPUSHIM__LOCAL_SPACE, meant->variable->name, meant->start,
+                                    meant->variable->extent.size);
+        return refuse(it, &local.seen);
+    }
     if (it->address - (uintptr_t)__builtin_frame_address(0) <
         (uintptr_t)gpushim__stack_of(gpushim__running())->top -
             (uintptr_t)__builtin_frame_address(0))
@@ -302,8 +314,8 @@ static struct gpushim__region *judge_variable(const struct attempt *it)
     const struct gpushim__variable *variable = it->site->variable;
     struct object object =
         plain(GPUSHIM__LOCAL_SPACE, variable->name, it->origin, variable->extent.size);
-    if (variable->storage == GPUSHIM__IN_LOCAL)
-        return gpushim__holds(&object.seen, it->address, it->bytes) ? &anywhere
+    if (variable->storage == GPUSHIM__IN_LOCAL || variable->storage == GPUSHIM__IN_COPY)
+        return gpushim__holds(&object.seen, it->address, it->bytes) ? judge_local(it)
                                                                     : refuse(it, &object.seen);
     if (variable->storage == GPUSHIM__IN_TABLE)
         object.seen.space = GPUSHIM__TABLE_SPACE;
@@ -360,24 +372,53 @@ static bool may_pass(const struct gpushim__region *from, const struct gpushim__r
            (from->space == GPUSHIM__REGISTERED_SPACE && to->space == GPUSHIM__REGISTERED_SPACE);
 }
 
+static struct gpushim__region *judge_pointer(const struct attempt *it)
+{
+    const struct gpushim__stack *stack = gpushim__stack_of(gpushim__running());
+    if (it->origin - (uintptr_t)stack->map < stack->map_bytes)
+        return judge_local(it);
+
+    struct object meant, hit;
+    bool has_home = find_object(it->origin, &meant);
+    if (has_home && gpushim__holds(&meant.seen, it->address, 1))
+        return judge(it, meant);
+    if (find_object(it->address, &hit) &&
+        (!has_home || may_pass(&meant.seen, &hit.seen, it->origin)))
+        return judge(it, hit);
+    if (has_home)
+        return refuse(it, &meant.seen);
+    return it->address - (uintptr_t)stack->map < stack->map_bytes ? judge_local(it)
+                                                                  : judge_unowned(it);
+}
+
+/* What is wrong with the pointer, or with the access as a whole, is the better thing to report. */
+static struct gpushim__region *judge_part(const struct attempt *it)
+{
+    if (!judge_pointer(it))
+        return NULL;
+    ((struct gpushim__record *)it->site->record)->stamp = 0;
+    struct gpushim__party party = gpushim__party_at(it->site);
+    if (gpushim__report(GPUSHIM__OUT_OF_BOUNDS, &party, 0, "out-of-bounds subscript")) {
+        struct gpushim__region part = {it->origin, it->site->variable->extent.size,
+                                       .space = GPUSHIM__LOCAL_SPACE};
+        gpushim__note_access(&party, gpushim__verb_of(it->site), &part,
+                             (ptrdiff_t)(it->address - it->origin), it->bytes, it->site->variable);
+        gpushim__advise("keep each subscript within its own dimension, or make that larger");
+    }
+    return NULL;
+}
+
+/* A loop that looks for an end among the zeros that it is given would never find one. */
 struct gpushim__region *gpushim__find_region(struct gpushim__site *site, uintptr_t address,
                                              uintptr_t origin, size_t bytes)
 {
+    enum { MOST_STRAYS = 1000 * 1000 };
     const struct attempt it = {site, address, origin, bytes};
-    if (site->variable && site->variable->storage != GPUSHIM__IN_ARGUMENT)
-        return judge_variable(&it);
-    const struct gpushim__stack *stack = gpushim__stack_of(gpushim__running());
-    if (origin - (uintptr_t)stack->map < stack->map_bytes)
-        return judge_local(&it);
-
-    struct object meant, hit;
-    bool has_home = find_object(origin, &meant);
-    if (has_home && gpushim__holds(&meant.seen, address, 1))
-        return judge(&it, meant);
-    if (find_object(address, &hit) && (!has_home || may_pass(&meant.seen, &hit.seen, origin)))
-        return judge(&it, hit);
-    if (has_home)
-        return refuse(&it, &meant.seen);
-    return address - (uintptr_t)stack->map < stack->map_bytes ? judge_local(&it)
-                                                              : judge_unowned(&it);
+    enum gpushim__storage storage = site->variable ? site->variable->storage : GPUSHIM__IN_ARGUMENT;
+    struct gpushim__region *region = storage == GPUSHIM__IN_ARGUMENT ? judge_pointer(&it)
+                                     : storage == GPUSHIM__IN_PART   ? judge_part(&it)
+                                                                     : judge_variable(&it);
+    if (!region && ++gpushim__this_thread()->strays == MOST_STRAYS)
+        gpushim__fault(gpushim__running()->runner, "a thread has made a million faulty accesses");
+    return region;
 }

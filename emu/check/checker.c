@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { REPORTED_STATUS = 66 };
-
 unsigned gpushim__checks;
 
 static bool failing; /* the program is exiting with a status other than 0 */
@@ -67,7 +65,7 @@ static void end_if_reported(void)
         gpushim__shadow_flush();
     if (gpushim__sum_up_reports()) {
         fflush(NULL);
-        _exit(REPORTED_STATUS);
+        _exit(GPUSHIM__REPORTED_STATUS);
     }
     gpushim__give_turn();
 }
@@ -107,6 +105,7 @@ static void start_child(void)
     gpushim__activity = (struct gpushim__activity){.queued = gpushim__activity.queued};
     LIST_INIT(&gpushim__now.residents);
     gpushim__inherit_regions();
+    gpushim__forget_crashes();
     gpushim__forget_reports();
     gpushim__give_turn();
 }
@@ -121,7 +120,9 @@ gpushim_status gpushim__check_open(const struct gpushim__settings *settings)
         gpushim__checks = settings->check;
         on_exit(note_status, NULL);
         at_quick_exit(end_if_reported);
+        gpushim__take_turn();
         gpushim__catch_faults();
+        gpushim__give_turn();
         gpushim__each_adopted(gpushim__check_adopted);
     }
     pthread_mutex_unlock(&opening);

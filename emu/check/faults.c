@@ -7,29 +7,71 @@
 #include <execinfo.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-static struct sigaction programs;
+/* What the program had when the first device opened, and what it has set since. The second may pass
+ * faults back to the handler that it found, so each has a handler of its own. */
+static struct sigaction programs[2];
 
-static void pass_on(int number, siginfo_t *info, void *context)
+static atomic_bool reported;
+static const char *_Atomic held_text;
+
+/* ---- Crashes --------------------------------------------------------------------------------- */
+
+/* A program that is given zeros for what it could not read may well fail an assertion, or worse. */
+static void on_crash(int number)
 {
-    struct sigaction action = programs;
+    if (reported) {
+        gpushim__print(held_text);
+        gpushim__print(
+            "gpushim: the checker has made a report, and then the program has crashed\n");
+        _exit(GPUSHIM__REPORTED_STATUS);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void gpushim__catch_crashes(const char *held_back)
+{
+    static const int numbers[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    held_text = held_back;
+    for (size_t i = 0; !reported && i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction old;
+        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            signal(numbers[i], on_crash);
+    }
+    reported = true;
+}
+
+void gpushim__forget_crashes(void)
+{
+    reported = false;
+}
+
+/* ---- Faults ---------------------------------------------------------------------------------- */
+
+static void pass_on(struct sigaction *program, siginfo_t *info, void *context)
+{
+    struct sigaction action = *program;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-        sigaction(number, &action, NULL);
+        if (reported)
+            on_crash(SIGSEGV);
+        sigaction(SIGSEGV, &action, NULL);
         if (info->si_code <= 0) /* it was sent, and so will not recur by itself */
-            raise(number);
+            raise(SIGSEGV);
         return;
     }
 
     sigset_t before;
     if ((unsigned)action.sa_flags & SA_RESETHAND)
-        programs = (struct sigaction){.sa_handler = SIG_DFL};
+        *program = (struct sigaction){.sa_handler = SIG_DFL};
     if (!(action.sa_flags & SA_NODEFER))
-        sigaddset(&action.sa_mask, number);
+        sigaddset(&action.sa_mask, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &action.sa_mask, &before);
     if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(number, info, context);
+        action.sa_sigaction(SIGSEGV, info, context);
     else
-        action.sa_handler(number);
+        action.sa_handler(SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -53,19 +95,14 @@ static void on_host(uintptr_t address, const void *context)
 {
     struct gpushim__party party = {.spot = gpushim__signal_spot(context)};
     struct gpushim__region *region = gpushim__region_at((void *)address);
+    const char *verb = is_write(context) ? "the host writes" : "the host reads";
     if (!region) {
-        gpushim__report_stray(&party, is_write(context) ? "the host writes" : "the host reads",
-                              address, 0);
+        gpushim__report_stray(&party, verb, address, 0);
         gpushim__unprotect(address, 1);
     } else if (region->space == GPUSHIM__MANAGED_SPACE || region->space == GPUSHIM__PINNED_SPACE) {
         gpushim__shadow_touched(region, address - region->start, party.spot, is_write(context));
     } else {
-        if (gpushim__report(GPUSHIM__INVALID_POINTER, &party, 0,
-                            "the host touches device memory")) {
-            gpushim__note_access(&party, is_write(context) ? "it writes" : "it reads", region,
-                                 (ptrdiff_t)(address - region->start), 0, NULL);
-            gpushim__advise("copy it to or from the host, or allocate it as managed memory");
-        }
+        gpushim__report_touch(&party, verb, region, address);
         gpushim__unprotect(region->start, region->bytes);
     }
 }
@@ -78,8 +115,6 @@ static bool in_kernel(const struct gpushim__fiber *self, uintptr_t address, cons
         gpushim__unprotect(region->start, region->bytes);
         return true;
     }
-    if (!self->runner->job->work)
-        return false;
 
     const struct gpushim__stack *stack = gpushim__stack_of(self);
     struct gpushim__party party =
@@ -93,43 +128,59 @@ static bool in_kernel(const struct gpushim__fiber *self, uintptr_t address, cons
     return gpushim__in_arena(address);
 }
 
-static void on_fault(int number, siginfo_t *info, void *context)
+/* Any other fault may come from within malloc, so nothing is done for it that could wait. */
+static void on_fault(struct sigaction *program, siginfo_t *info, void *context)
 {
-    int saved = errno;
     uintptr_t address = (uintptr_t)info->si_addr;
     const struct gpushim__fiber *self = gpushim__running();
-    bool ours = info->si_code > 0, can_go_on = false;
-
-    gpushim__take_turn();
-    if (ours && self->runner &&
-        (gpushim__checks & GPUSHIM__CHECK_MEMORY || gpushim__in_arena(address))) {
-        can_go_on = in_kernel(self, address, context);
-        ours = self->runner->job->work != NULL;
-    } else {
-        can_go_on = ours = ours && gpushim__in_arena(address);
-        if (ours)
-            on_host(address, context);
+    bool in_checked_job =
+        self->runner && self->runner->job->work && gpushim__checks & GPUSHIM__CHECK_MEMORY;
+    if (info->si_code <= 0 || !(in_checked_job || gpushim__in_arena(address))) {
+        pass_on(program, info, context);
+        return;
     }
+
+    int saved = errno;
+    bool can_go_on = true;
+    gpushim__take_turn();
+    if (self->runner && self->runner->job->work)
+        can_go_on = in_kernel(self, address, context);
+    else
+        on_host(address, context);
     gpushim__print_reports();
     gpushim__give_turn();
     errno = saved;
-
-    if (can_go_on)
-        return;
-    if (ours)
+    if (!can_go_on)
         gpushim__fault(self->runner, "a thread has touched address %p", info->si_addr);
-    pass_on(number, info, context);
+}
+
+static void before_first(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    on_fault(&programs[0], info, context);
+}
+
+static void before_second(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    on_fault(&programs[1], info, context);
 }
 
 /* The signal stays unblocked, since the handler may leave for another fiber and never return. */
 void gpushim__catch_faults(void)
 {
+    static unsigned caught;
+    struct sigaction action = {.sa_sigaction = caught ? before_second : before_first,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART},
+                     present;
+    if (caught == 2 ||
+        !(gpushim__checks & (GPUSHIM__CHECK_MEMORY | GPUSHIM__CHECK_RACE | GPUSHIM__CHECK_INIT)) ||
+        sigaction(SIGSEGV, NULL, &present) != 0 || present.sa_sigaction == before_first)
+        return;
     void *frame;
     backtrace(&frame, 1); /* whose first call loads a library */
-    struct sigaction action = {.sa_sigaction = on_fault,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
-    if (gpushim__checks & (GPUSHIM__CHECK_MEMORY | GPUSHIM__CHECK_RACE | GPUSHIM__CHECK_INIT))
-        sigaction(SIGSEGV, &action, &programs);
+    programs[caught++] = present;
+    sigaction(SIGSEGV, &action, NULL);
 }
 
 void gpushim__run_unchecked(struct gpushim__runner *runner, const struct gpushim__job *job,

@@ -6,10 +6,14 @@
 #include "hooks.h"
 #include "shadow.h"
 
+#include <semaphore.h>
+
 static inline bool gpushim__shadowing(void)
 {
     return gpushim__checks & (GPUSHIM__CHECK_RACE | GPUSHIM__CHECK_INIT);
 }
+
+enum { GPUSHIM__REPORTED_STATUS = 66 };
 
 /* ---- checker.c ------------------------------------------------------------------------------- */
 
@@ -74,6 +78,7 @@ unsigned gpushim__lines_at(gpushim__spot spot, struct gpushim__line lines[GPUSHI
 
 /* What an ELF file says of one of its addresses. Fields that it has nothing for are left. */
 void gpushim__look_up(const char *path, uintptr_t address, struct gpushim__line *line);
+bool gpushim__is_system_header(const char *file); /* which may be NULL */
 
 /* ---- report.c and output.c ------------------------------------------------------------------- */
 
@@ -121,11 +126,13 @@ GPUSHIM__API void gpushim__report_made(const char *text);
 /* Set a region's `start`, `real` and `chunk`, given its size and space. Fails if the host has no
  * room. Its addresses stay its own until it is forgotten, after it has been emptied. */
 bool gpushim__place_region(struct gpushim__region *region);
+void gpushim__trim_region(struct gpushim__region *region, size_t bytes); /* to what was asked for */
 void gpushim__empty_region(struct gpushim__region *region, const struct gpushim__region *before,
                            const struct gpushim__region *after);
 void gpushim__forget_region(struct gpushim__region *region);
 
-bool gpushim__in_arena(uintptr_t address);
+size_t gpushim__span_for(size_t bytes);    /* about how many addresses it takes, at most */
+bool gpushim__in_arena(uintptr_t address); /* this needs no turn */
 void gpushim__unprotect(uintptr_t start, size_t bytes);
 
 /* Device memory is open while some launch of code that is not checked code is running. */
@@ -191,8 +198,9 @@ struct gpushim__checked_launch {
     /* blocks.c's, while it runs. */
     struct gpushim__items *blocks; /* NULL if it is cooperative */
     unsigned extras, starting;     /* pthreads beyond the first, and those yet to take a block */
-    pthread_t *threads;            /* all that are still to be joined */
-    size_t thread_count, thread_capacity;
+    pthread_t last_extra;          /* the last to end, if `has_ended`; each joins the one before */
+    bool has_ended;
+    sem_t all_ended;
 };
 
 static inline uint64_t gpushim__blocks_left(const struct gpushim__checked_launch *launch)
@@ -206,6 +214,7 @@ static inline uint64_t gpushim__blocks_left(const struct gpushim__checked_launch
 struct gpushim__local {
     const struct gpushim__variable *variable;
     uintptr_t start;
+    struct gpushim__region *copy; /* if it may hold uninitialised bytes: its shadow is `unset` */
 };
 
 struct gpushim__frame {
@@ -215,10 +224,11 @@ struct gpushim__frame {
 
 struct gpushim__thread_state {
     struct gpushim__checked_thread thread;
-    gpushim__spot waits_at;         /* its last barrier or warp operation */
-    gpushim__spot spins_at;         /* its last gpushim__check_spin, */
-    uint64_t spun_in;               /* and the epoch of that */
-    uint64_t waited_in, stalled_in; /* the block's last reviews in which it did so */
+    gpushim__spot waits_at, spins_at; /* its last barrier or warp operation, and idle loop */
+    uint64_t waited_in, idled_in;     /* the reviews of those */
+    uint64_t idle_since;              /* the review in which that loop last did something new */
+    uint64_t spun_in;                 /* the epoch of its last gpushim__check_spin */
+    unsigned strays;                  /* its accesses that were not carried out */
 
     struct gpushim__frame *frames;
     struct gpushim__local *locals;
@@ -237,7 +247,9 @@ struct gpushim__resident {
     size_t array_count, arrays_made, array_capacity;
 
     /* spins.c's */
-    uint64_t review, reviewed_in, stalled_in; /* a count, and two epochs */
+    uint64_t review; /* the one in hand */
+    uint64_t stalled_in,
+        moved_in; /* its last that was a stall, or 0; and the last move before it */
     uint64_t idle_calls, review_calls;
     unsigned yields, restlessness;
 
@@ -249,6 +261,8 @@ struct gpushim__now {
     struct gpushim__resident *resident; /* the one that has the turn */
     uint64_t stamp;                     /* changes whenever a record's region may have */
     uint64_t epoch;                     /* changes whenever memory may have */
+    uint64_t reviews;                   /* those begun by any block, which so tell the time */
+    uint64_t moved_in;                  /* when a thread last returned, or passed a grid barrier */
     int accesses_left;                  /* in this slice of time */
     unsigned spaces;                    /* a bit for each that has been touched of late */
     LIST_HEAD(, gpushim__resident) residents;
@@ -297,6 +311,10 @@ static inline const struct gpushim__stack *gpushim__stack_of(const struct gpushi
 void gpushim__run_checked_launch(struct gpushim__task *task, struct gpushim__runner *runner);
 void gpushim__run_checked_thread(void *const *args, const struct gpushim__thread *first);
 
+/* ---- access.c -------------------------------------------------------------------------------- */
+
+void gpushim__drop_locals(struct gpushim__thread_state *state, size_t kept);
+
 /* ---- bounds.c -------------------------------------------------------------------------------- */
 
 /* Find the region of an access by the running thread, whose record's spot is set, and remember it
@@ -307,6 +325,9 @@ struct gpushim__region *gpushim__find_region(struct gpushim__site *site, uintptr
 /* Report an access that is in no live region, whose size is 0 if it is not known. */
 void gpushim__report_stray(const struct gpushim__party *party, const char *verb, uintptr_t address,
                            size_t bytes);
+void gpushim__report_touch(const struct gpushim__party *party, const char *verb,
+                           const struct gpushim__region *region,
+                           uintptr_t address); /* the host's */
 void gpushim__report_overflow(const struct gpushim__party *party);
 
 static inline const char *gpushim__verb_of(const struct gpushim__site *site)
@@ -325,9 +346,23 @@ size_t gpushim__list_waiters(const struct gpushim__runner *runner,
 /* A note for each place at which some of the block's threads wait. */
 void gpushim__note_waiters(const struct gpushim__runner *runner);
 
+void gpushim__begin_reviews(struct gpushim__resident *resident);
 void gpushim__end_slice(void);
 
+/* Count one step of the running block's slice of time. Other pthreads may run meanwhile. */
+static inline void gpushim__spend(void)
+{
+    if (--gpushim__now.accesses_left < 0)
+        gpushim__end_slice();
+}
+
+/* See that the checker's handler comes first, also if the program has since set one. */
 void gpushim__catch_faults(void);
+
+/* From now on a crash too ends the process with the checker's status, after printing this text if
+ * it is not NULL. The text must last until the next call. */
+void gpushim__catch_crashes(const char *held_back);
+void gpushim__forget_crashes(void); /* in the child of a fork */
 
 /* gpushim__run_blocks, for code that is not checked code, whose stack may overflow. No turn. */
 void gpushim__run_unchecked(struct gpushim__runner *runner, const struct gpushim__job *job,

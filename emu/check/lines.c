@@ -97,7 +97,8 @@ static struct bytes section_named(struct bytes file, const char *wanted)
     return take(&file, 0);
 }
 
-static const char *function_at(struct bytes symbols, struct bytes names, uintptr_t address)
+static const char *function_at(struct bytes symbols, struct bytes names, uintptr_t address,
+                               uintptr_t *start)
 {
     for (Elf64_Sym symbol; symbols.left >= sizeof symbol;) {
         memcpy(&symbol, take(&symbols, sizeof symbol).at, sizeof symbol);
@@ -110,6 +111,7 @@ static const char *function_at(struct bytes symbols, struct bytes names, uintptr
                              : NULL;
         name = gpushim__intern(readable ? readable : name);
         free(readable);
+        *start = symbol.st_value;
         return name;
     }
     return NULL;
@@ -282,16 +284,36 @@ static const char *file_name(const struct unit *unit, uint64_t number)
     return *file.name ? gpushim__intern(path) : NULL;
 }
 
+bool gpushim__is_system_header(const char *file)
+{
+    return file && (strstr(file, "/include/c++/") || strstr(file, "/usr/include/"));
+}
+
+/* A line table does not say where a library's code was inlined. The best guess is the last line of
+ * the user's before it, in the function that begins at `start`. */
+static struct row users_row(const struct unit *unit, struct row found, uintptr_t start)
+{
+    enum { MOST_STEPS = 256 };
+    struct row row = found;
+    for (int step = 0; gpushim__is_system_header(file_name(unit, row.file)); step++)
+        if (step == MOST_STEPS || row.address <= start || !find_row(unit, row.address - 1, &row))
+            return found;
+    return row;
+}
+
 static void look_in(struct bytes file, uintptr_t address, struct gpushim__line *line)
 {
     bool stripped = section_named(file, ".symtab").left == 0;
-    line->function = function_at(section_named(file, stripped ? ".dynsym" : ".symtab"),
-                                 section_named(file, stripped ? ".dynstr" : ".strtab"), address);
+    uintptr_t start = address;
+    line->function =
+        function_at(section_named(file, stripped ? ".dynsym" : ".symtab"),
+                    section_named(file, stripped ? ".dynstr" : ".strtab"), address, &start);
 
     for (struct bytes table = section_named(file, ".debug_line"); table.left > 0;) {
         struct unit unit = next_unit(file, &table);
         struct row row;
         if (find_row(&unit, address, &row)) {
+            row = users_row(&unit, row, start);
             line->file = file_name(&unit, row.file);
             line->line = line->file ? (unsigned)row.line : 0;
             return;

@@ -24,29 +24,14 @@ static struct gpushim__party party_of(const struct gpushim__fiber *fiber)
     return gpushim__party_in(fiber->runner, fiber->unit, spot_of(fiber, fiber->site));
 }
 
-/* A compiler may make two sites of one place, as when it unrolls a loop. */
-static bool same_place(gpushim__spot a, gpushim__spot b)
-{
-    if (a == b)
-        return true;
-    struct gpushim__line left[GPUSHIM__MOST_LINES], right[GPUSHIM__MOST_LINES];
-    unsigned count = gpushim__lines_at(a, left);
-    bool same = count == gpushim__lines_at(b, right);
-    for (unsigned i = 0; same && i < count; i++)
-        same = left[i].file == right[i].file && left[i].line == right[i].line &&
-               left[i].column == right[i].column;
-    return same;
-}
-
 /* ---- What checked code calls ----------------------------------------------------------------- */
 
 static void wait_at(struct gpushim__site *site)
 {
-    if (--gpushim__now.accesses_left < 0)
-        gpushim__end_slice();
+    gpushim__spend();
     struct gpushim__thread_state *state = gpushim__this_thread();
     state->waits_at = gpushim__record(site, state->thread.calls)->spot;
-    state->waited_in = gpushim__now.resident->review;
+    state->waited_in = gpushim__now.reviews;
 }
 
 uint32_t gpushim__check_barrier(struct gpushim__site *site, uint32_t count)
@@ -75,14 +60,15 @@ void gpushim__check_fence(struct gpushim__site *site)
 void gpushim__check_absent(struct gpushim__site *site, const void *address,
                            struct gpushim__site *shuffle)
 {
-    if (!gpushim__region_at(address))
+    if (!gpushim__region_at(address) && !(site->flags & GPUSHIM__SITE_ATOMIC))
         return;
     struct gpushim__party reader = gpushim__party_at(shuffle), writer = gpushim__party_at(site);
     if (!gpushim__report(GPUSHIM__WARP_MASK, &reader, writer.spot,
                          "use of a value that was shuffled from an absent lane"))
         return;
-    gpushim__note(&reader, "reads a lane that has returned, does not exist, or is not in the mask");
-    gpushim__note(&writer, "then writes to global memory what it computed from that");
+    gpushim__note(&(struct gpushim__party){.spot = reader.spot},
+                  "this reads a lane that has returned, does not exist, or is not in the mask");
+    gpushim__note(&writer, "then writes what was computed from that");
     gpushim__advise("keep that lane in the shuffle with a neutral value, or drop the result");
 }
 
@@ -97,7 +83,7 @@ static void note_party(const struct gpushim__fiber **fibers, size_t count)
     unsigned lane = first->unit % GPUSHIM__WARP_SIZE, others = 0;
     struct gpushim__party party = party_of(first);
     for (size_t i = 1; i < count; i++) {
-        if (fibers[i] && same_place(party.spot, spot_of(fibers[i], fibers[i]->site))) {
+        if (fibers[i] && party.spot == spot_of(fibers[i], fibers[i]->site)) {
             fibers[i] = NULL;
             others++;
         }
@@ -132,28 +118,28 @@ size_t gpushim__list_waiters(const struct gpushim__runner *runner,
     return count;
 }
 
-static void compare_barriers(struct gpushim__runner *runner)
+static void report_divergence(const struct gpushim__fiber *first,
+                              const struct gpushim__fiber *other, const char *what)
 {
-    const struct gpushim__fiber *first = runner->at_barrier.first, *other = first->next;
-    gpushim__spot spot = spot_of(first, first->site), alike = spot;
-    for (; other; other = other->next) {
-        gpushim__spot its = spot_of(other, other->site);
-        if (its != alike && !same_place(spot, its))
-            break;
-        alike = its;
-    }
-    runner->sites_differ = false;
-    if (!other)
-        return;
-
     struct gpushim__party party = party_of(first);
-    if (gpushim__report(GPUSHIM__BARRIER_DIVERGENCE, &party, party_of(other).spot,
-                        "threads wait at different barriers")) {
-        gpushim__note_waiters(runner);
+    if (gpushim__report(GPUSHIM__BARRIER_DIVERGENCE, &party, party_of(other).spot, "%s", what)) {
+        gpushim__note_waiters(first->runner);
         gpushim__advise(
             "move the barrier out of the branch or the loop in which threads differ, so "
             "that all come to the same one");
     }
+}
+
+/* Returns whether those that wait at a barrier are all at one. */
+static bool compare_barriers(const struct gpushim__runner *runner)
+{
+    const struct gpushim__fiber *first = runner->at_barrier.first, *other = first->next;
+    gpushim__spot spot = spot_of(first, first->site);
+    while (other && spot_of(other, other->site) == spot)
+        other = other->next;
+    if (other)
+        report_divergence(first, other, "threads wait at different barriers");
+    return !other;
 }
 
 void gpushim__check_release(struct gpushim__runner *runner)
@@ -161,6 +147,7 @@ void gpushim__check_release(struct gpushim__runner *runner)
     if (checking(runner) && (runner->job->plan.checked || runner->sites_differ)) {
         gpushim__take_turn();
         compare_barriers(runner);
+        runner->sites_differ = false;
         gpushim__give_turn();
     }
     if (shadowing(runner))
@@ -183,6 +170,7 @@ void gpushim__check_grid_left(struct gpushim__resident *resident, bool passed)
 {
     gpushim__step_back(resident);
     resident->at_grid = false;
+    gpushim__now.moved_in = gpushim__now.reviews;
     gpushim__now.epoch++;
     if (passed && gpushim__shadowing())
         gpushim__shadow_grid_left(&resident->block);
@@ -229,6 +217,38 @@ bool gpushim__check_unnamed(struct gpushim__runner *runner, uint32_t mask, const
     return true;
 }
 
+/* Has this lane gone on to a warp operation from which it cannot come back to the barrier? */
+static bool has_passed_by(const struct gpushim__fiber *lane,
+                          const struct gpushim__fiber *at_barrier)
+{
+    if (!lane->runner->job->plan.checked)
+        return false;
+    const struct gpushim__thread_state *ahead = &gpushim__now.resident->threads[lane->unit];
+    const struct gpushim__thread_state *behind = &gpushim__now.resident->threads[at_barrier->unit];
+    return !ahead->thread.calls && !behind->thread.calls &&
+           gpushim__site_at(ahead->waits_at)->size > gpushim__site_at(behind->waits_at)->size;
+}
+
+static void report_stuck(const struct gpushim__runner *runner, unsigned warp,
+                         const struct gpushim__warp_call *call)
+{
+    const struct gpushim__fiber *at_barrier = runner->at_barrier.first;
+    if (at_barrier && !compare_barriers(runner))
+        return;
+    if (at_barrier && has_passed_by(call->fiber, at_barrier)) {
+        report_divergence(at_barrier, call->fiber, "threads have passed by a barrier");
+        return;
+    }
+    struct gpushim__party party = party_of(call->fiber);
+    if (gpushim__report(GPUSHIM__WARP_MASK, &party, 0, "a mask names lanes that never come")) {
+        gpushim__note_waiters(runner);
+        gpushim__advise(
+            "lanes 0x%08x are named, but wait elsewhere or with another mask: name only "
+            "the lanes that make this call, or let all make it",
+            gpushim__missing_lanes(runner, warp, call));
+    }
+}
+
 /* With no thread ready, a barrier is held up only by lanes in warp operations. The first of those
  * goes on with the lanes that it has. */
 bool gpushim__check_unstick(struct gpushim__runner *runner)
@@ -242,14 +262,7 @@ bool gpushim__check_unstick(struct gpushim__runner *runner)
     const struct gpushim__warp_state *state = &runner->warps[warp];
     const struct gpushim__warp_call *call = state->calls[__builtin_ctz(state->waiting)];
     gpushim__take_turn();
-    struct gpushim__party party = party_of(call->fiber);
-    if (gpushim__report(GPUSHIM__WARP_MASK, &party, 0, "a mask names lanes that never come")) {
-        gpushim__note_waiters(runner);
-        gpushim__advise(
-            "lanes 0x%08x are named, but wait elsewhere or with another mask: name only "
-            "the lanes that make this call, or let all make it",
-            gpushim__missing_lanes(runner, warp, call));
-    }
+    report_stuck(runner, warp, call);
     gpushim__give_turn();
     gpushim__force_warp(runner, warp, call);
     return true;

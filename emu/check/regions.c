@@ -7,7 +7,7 @@
 
 /* Freed regions are forgotten, the older half at a time, when there is more than this of them. */
 enum { MOST_FREED = 32 * 1024 };
-#define MOST_FREED_BYTES (UINT64_C(1) << 40)
+#define MOST_FREED_BYTES (UINT64_C(1) << 41) /* of addresses, with their gaps */
 
 struct entry {
     struct gpushim__region region;
@@ -106,7 +106,7 @@ static void forget_older_half(void)
             regions[kept++] = regions[i];
             continue;
         }
-        freed_bytes -= entry->region.bytes;
+        freed_bytes -= gpushim__span_for(entry->region.bytes);
         gpushim__forget_region(&entry->region);
         free(entry);
     }
@@ -145,7 +145,7 @@ static void release(struct gpushim__region *region, gpushim__spot spot)
     region->freed = region->freed ? region->freed : spot;
     entry_of(region)->released = true;
     entry_of(region)->serial = ++releases;
-    freed_bytes += region->bytes;
+    freed_bytes += gpushim__span_for(region->bytes);
     if (releases - forgotten > MOST_FREED || freed_bytes > MOST_FREED_BYTES)
         forget_older_half();
 }
@@ -169,7 +169,8 @@ void *gpushim__check_prepare(void *memory, size_t bytes, const char *site)
 {
     gpushim__take_turn();
     struct gpushim__region *region = starting_at(memory);
-    region->bytes = bytes;
+    gpushim__catch_faults();
+    gpushim__trim_region(region, bytes);
     region->made = gpushim__host_spot();
     if (site)
         region->made = gpushim__named_spot(site, region->made);

@@ -29,6 +29,7 @@ static const unsigned char check_of[] = {
 static struct gpushim__report **reports; /* the last may be the one that is being made */
 static size_t count, capacity, printed;
 static uint64_t held_since_ns;
+static char *first_held; /* its text, in case the process crashes */
 
 /* Spares most repeats the search by lines. */
 static struct recent {
@@ -143,9 +144,11 @@ static char *name_of(const struct gpushim__region *region, const struct gpushim_
     };
     const char *what = region->pool ? "a part of a pool" : spaces[region->space];
     const char *name = variable && *variable->name ? variable->name : NULL;
+    if (variable && variable->storage == GPUSHIM__IN_PART && region->bytes == variable->extent.size)
+        return name ? text_of("a row or member of '%s'", name) : text_of("a row or member");
     if (region->name && *region->name)
         return text_of("'%s'", region->name);
-    if (name && variable->storage != GPUSHIM__IN_ARGUMENT)
+    if (name && variable->storage != GPUSHIM__IN_ARGUMENT && !region->made)
         return text_of("'%s'", name);
     return name ? text_of("%s ('%s')", what, name) : text_of("%s", what);
 }
@@ -196,7 +199,10 @@ void gpushim__advise(const char *format, ...)
     WORD(report->cure, format);
     char *text = gpushim__report_text(report);
     gpushim__report_made(text);
-    free(text);
+    if (first_held)
+        free(text);
+    else
+        gpushim__catch_crashes(first_held = text);
 }
 
 /* ---- Printing them --------------------------------------------------------------------------- */
@@ -223,6 +229,10 @@ void gpushim__print_reports(void)
     if (printed < count && gpushim__shadowing() &&
         check_of[reports[printed]->kind] != GPUSHIM__CHECK_RACE)
         gpushim__shadow_flush();
+    if (first_held)
+        gpushim__catch_crashes(NULL);
+    free(first_held);
+    first_held = NULL;
     for (; printed < count; printed++) {
         struct gpushim__report *report = reports[printed];
         report->printed = report->count;
@@ -284,5 +294,7 @@ void gpushim__forget_reports(void)
         free(report);
     }
     printed = 0;
+    free(first_held);
+    first_held = NULL;
     memset(recent, 0, sizeof recent);
 }

@@ -79,7 +79,8 @@ void gpushim__shadow_read(const struct gpushim__access *access, unsigned char *u
 void gpushim__shadow_write(const struct gpushim__access *access, const void *value,
                            const unsigned char *unset);
 
-/* A scalar is loaded at `offset` in the site's local variable, to which unset bytes were copied. */
-void gpushim__shadow_unset(const struct gpushim__party *party, size_t offset);
+/* A scalar is loaded at `offset` in a local variable, to which unset bytes were copied. */
+void gpushim__shadow_unset(const struct gpushim__party *party, const struct gpushim__region *local,
+                           size_t offset);
 
 #endif

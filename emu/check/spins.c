@@ -1,10 +1,10 @@
 /* Spins that can never end.
  *
- * A thread is idle if it has been round a loop that changes nothing of its own, while no memory has
- * changed. A block has stalled if, through a whole review, each of its threads was idle or stayed
- * at one barrier. Then blocks that have yet to start get their chance. Once all blocks have
- * stalled, only the host can end the wait, so it is a deadlock when the host cannot, or plainly
- * will not. */
+ * A thread is idle while it goes round a loop, coming back to one state and reading only what it
+ * has read before. A block has stalled if, through a whole review, each of its threads was idle or
+ * stayed at one barrier. If all of a launch's have, and nothing has moved since, blocks that have
+ * yet to start get their chance. If that is so of all blocks, only the host can end the wait, so it
+ * is a deadlock when the host cannot, or plainly will not. */
 #include "frame.h"
 
 #include "lib/clock.h"
@@ -27,7 +27,8 @@ enum { SLICE_ACCESSES = 64 * 1024, NAP_US = 1000, FEWEST_LOOKS = 8 };
 
 /* The spell during which all blocks have been found stalled, over and over. */
 static struct {
-    uint64_t epoch, turns; /* at the last finding */
+    uint64_t moved_in, turns; /* as they have been all through it */
+    uint64_t seen_in;         /* the review of the last finding */
     uint64_t since_ns, blocked_since_ns;
     unsigned looks; /* in a row, that found every other pthread blocked */
     bool warned;
@@ -80,45 +81,97 @@ static bool host_only_waits(uint64_t now_ns)
 
 /* ---- Blocks ---------------------------------------------------------------------------------- */
 
+static bool is_before(const struct gpushim__resident *a, const struct gpushim__resident *b)
+{
+    return a->block.launch == b->block.launch
+               ? a->block.number < b->block.number
+               : gpushim__launch_of(a)->serial < gpushim__launch_of(b)->serial;
+}
+
+/* A note for each loop that some of the block's threads spin in, and that is not among `spots`. */
+static size_t note_spinners(const struct gpushim__resident *resident, gpushim__spot *spots,
+                            size_t count, size_t most)
+{
+    for (unsigned rank = 0; rank < resident->block.runner->job->plan.units && count < most;
+         rank++) {
+        const struct gpushim__thread_state *state = &resident->threads[rank];
+        size_t at = 0;
+        while (at < count && spots[at] != state->spins_at)
+            at++;
+        if (at < count || state->idled_in < resident->stalled_in)
+            continue;
+        struct gpushim__party party =
+            gpushim__party_of(&state->thread, spots[count] = state->spins_at);
+        gpushim__note(&party,
+                      count++ ? "spins here too"
+                              : "spins here, and nothing that can still run changes what it reads");
+    }
+    return count;
+}
+
 static _Noreturn void report_deadlock(struct gpushim__resident *resident)
 {
-    const struct gpushim__thread_state *state = gpushim__this_thread();
-    struct gpushim__runner *runner = resident->block.runner;
-    struct gpushim__party party = gpushim__party_of(&state->thread, state->spins_at);
+    enum { MOST_LOOPS = 4 };
+    const struct gpushim__thread_state *first = resident->threads;
+    while (first->idled_in < resident->stalled_in)
+        first++;
+    struct gpushim__party party = gpushim__party_of(&first->thread, first->spins_at);
     uint64_t left = gpushim__blocks_left(gpushim__launch_of(resident));
     if (gpushim__report(GPUSHIM__DEADLOCK, &party, 0, "a loop waits for ever")) {
-        gpushim__note(&party, "spins here, and nothing that can still run changes what it reads");
-        gpushim__note_waiters(runner);
+        gpushim__spot spots[MOST_LOOPS];
+        size_t count = note_spinners(resident, spots, 0, MOST_LOOPS);
+        for (const struct gpushim__resident *each = LIST_FIRST(&gpushim__now.residents); each;
+             each = LIST_NEXT(each, link))
+            if (!each->at_grid)
+                count = note_spinners(each, spots, count, MOST_LOOPS);
+        gpushim__note_waiters(resident->block.runner);
         if (left > 0)
             gpushim__note(&(struct gpushim__party){.spot = party.spot},
                           "%llu blocks cannot start until others end", (unsigned long long)left);
         gpushim__advise("see that every path releases the lock or sets the flag, and that whoever "
                         "does so is not waiting too");
     }
-    gpushim__fault(runner, "a loop waits for something that can never happen");
+    gpushim__fault(resident->block.runner, "a loop waits for something that can never happen");
 }
 
-static bool all_have_stalled(const struct gpushim__work *launch)
+/* Of a launch's blocks, or with NULL of all. They are stuck if `moved_in` is before `stalled_in`.
+ */
+struct standing {
+    uint64_t moved_in, stalled_in; /* the last that any has, and that all have */
+    const struct gpushim__resident *first;
+};
+
+static struct standing standing_of(const struct gpushim__work *launch)
 {
-    const struct gpushim__resident *each = LIST_FIRST(&gpushim__now.residents);
-    while (each && (each->at_grid || each->stalled_in == gpushim__now.epoch ||
-                    (launch && each->block.launch != launch)))
-        each = LIST_NEXT(each, link);
-    return each == NULL;
+    struct standing all = {gpushim__now.moved_in, UINT64_MAX, gpushim__now.resident};
+    for (const struct gpushim__resident *each = LIST_FIRST(&gpushim__now.residents);
+         each && all.moved_in < all.stalled_in; each = LIST_NEXT(each, link)) {
+        if (each->at_grid || (launch && each->block.launch != launch))
+            continue;
+        all.moved_in = each->moved_in > all.moved_in ? each->moved_in : all.moved_in;
+        all.stalled_in = each->stalled_in < all.stalled_in ? each->stalled_in : all.stalled_in;
+        all.first = is_before(each, all.first) ? each : all.first;
+    }
+    return all;
 }
 
-/* Each finding ends the epoch, so that all must stall afresh: the host's stores are not seen. */
+/* The first block keeps watch, since the others are likelier to wait for it than it for them. All
+ * must stall afresh for each finding: the host's stores show only in what they read. */
 static void sit_out_lull(struct gpushim__resident *resident)
 {
+    struct standing all = standing_of(NULL);
+    if (all.moved_in >= all.stalled_in || all.stalled_in <= lull.seen_in || all.first != resident)
+        return;
     uint64_t now_ns = gpushim__now_ns();
-    if (lull.epoch != gpushim__now.epoch || lull.turns != gpushim__turns) {
+    if (lull.moved_in != all.moved_in || lull.turns != gpushim__turns) {
         lull.since_ns = now_ns;
         lull.looks = 0;
         gpushim__now.spaces = 0;
         gpushim__now.stamp++;
     }
-    lull.epoch = ++gpushim__now.epoch;
+    lull.moved_in = all.moved_in;
     lull.turns = gpushim__turns;
+    lull.seen_in = all.stalled_in;
     if (now_ns - lull.since_ns < EAGER_NS) {
         sched_yield();
         return;
@@ -142,65 +195,127 @@ static void sit_out_lull(struct gpushim__resident *resident)
     }
 }
 
-static bool has_stalled(const struct gpushim__resident *resident)
+/* The last review in which any of the block's threads got further, as far as is known. */
+static uint64_t last_move(const struct gpushim__resident *resident)
 {
     static const struct gpushim__fiber *waiters[GPUSHIM__MAX_BLOCK_THREADS];
     const struct gpushim__runner *runner = resident->block.runner;
     unsigned still = 0;
-    for (unsigned rank = 0; rank < runner->job->plan.units; rank++)
-        still += resident->threads[rank].stalled_in == resident->review;
-    for (size_t i = gpushim__list_waiters(runner, waiters); i-- > 0;) {
-        const struct gpushim__thread_state *state = &resident->threads[waiters[i]->unit];
-        still += state->stalled_in != resident->review && state->waited_in != resident->review;
+    uint64_t last = 0;
+    for (const struct gpushim__thread_state *each = resident->threads;
+         each < resident->threads + runner->job->plan.units; each++) {
+        if (each->idled_in == resident->review) {
+            still++;
+            last = each->idle_since > last ? each->idle_since : last;
+        }
     }
-    return still >= runner->live;
+    gpushim__leave_line(gpushim__running());
+    for (size_t i = gpushim__list_waiters(runner, waiters); i-- > 0;) {
+        const struct gpushim__thread_state *each = &resident->threads[waiters[i]->unit];
+        if (each->idled_in != resident->review) {
+            still++;
+            last = each->waited_in > last ? each->waited_in : last;
+        }
+    }
+    return still >= runner->live ? last : resident->review;
 }
 
-static void begin_review(struct gpushim__resident *resident, uint64_t calls)
+void gpushim__begin_reviews(struct gpushim__resident *resident)
 {
-    resident->review++;
-    resident->reviewed_in = gpushim__now.epoch;
-    resident->idle_calls = 0;
-    resident->review_calls = calls;
+    resident->review = ++gpushim__now.reviews;
+    resident->stalled_in = resident->idle_calls = resident->restlessness = 0;
+    resident->review_calls = 2;
 }
 
 /* Threads may go round at very different rates, so each review that finds nothing is longer. */
 static void end_review(struct gpushim__resident *resident)
 {
     enum { LONGEST = 1024 * 1024 };
-    bool stalled = has_stalled(resident);
-    uint64_t calls = resident->review_calls;
-    begin_review(resident, stalled || calls > LONGEST ? calls : 2 * calls);
-    if (!stalled)
+    uint64_t review = resident->review, moved_in = last_move(resident);
+    resident->review = ++gpushim__now.reviews;
+    resident->idle_calls = 0;
+    if (moved_in >= review) {
+        resident->review_calls *= resident->review_calls < LONGEST ? 2 : 1;
         return;
-
-    resident->stalled_in = gpushim__now.epoch;
+    }
+    if (resident->review_calls > 4 * (uint64_t)resident->block.runner->live)
+        resident->review_calls /= 2;
+    resident->stalled_in = review;
+    resident->moved_in = moved_in;
     resident->hungry = true;
-    if (all_have_stalled(resident->block.launch) &&
-        !gpushim__start_blocks(gpushim__launch_of(resident)->extras + 1) && all_have_stalled(NULL))
+
+    struct standing launch = standing_of(resident->block.launch);
+    if (launch.moved_in < launch.stalled_in &&
+        !gpushim__start_blocks(gpushim__launch_of(resident)->extras + 1))
         sit_out_lull(resident);
     gpushim__pass_turn();
 }
 
-void gpushim__check_spin(struct gpushim__site *site)
+/* ---- Threads --------------------------------------------------------------------------------- */
+
+/* Of loops within each other, the one that has been idle for longest counts. */
+static void idle(struct gpushim__site *site, uint64_t since)
 {
     struct gpushim__resident *resident = gpushim__now.resident;
     struct gpushim__thread_state *state = gpushim__this_thread();
-    gpushim__spot spot = gpushim__record(site, state->thread.calls)->spot;
-    bool idle = state->spins_at == spot && state->spun_in == gpushim__now.epoch;
-    state->spins_at = spot;
-    state->spun_in = gpushim__now.epoch;
-
-    if (idle) {
-        if (resident->reviewed_in != gpushim__now.epoch)
-            begin_review(resident, 2);
-        state->stalled_in = resident->review;
-        if (++resident->idle_calls >= resident->review_calls)
-            end_review(resident);
+    if (state->idled_in != resident->review || since < state->idle_since) {
+        state->idled_in = resident->review;
+        state->idle_since = since;
+        state->spins_at = gpushim__record(site, state->thread.calls)->spot;
     }
-    if (--gpushim__now.accesses_left < 0)
-        gpushim__end_slice();
+    if (++resident->idle_calls >= resident->review_calls)
+        end_review(resident);
     gpushim__yield();
+}
+
+/* A state that recurs is found by Brent's method: `mark` is taken afresh after `limit` laps without
+ * it, and the limit doubles. What is read on the way back to it may vary with who wins a lock. */
+struct laps {
+    uint64_t reads, mark, count, limit;
+    uint64_t since; /* the review in which it last read something new */
+    uint64_t trails, recent[8];
+};
+
+_Static_assert(sizeof(struct laps) <= GPUSHIM__LAPS_BYTES, "checked code has too little room");
+
+void gpushim__check_lap(struct gpushim__site *site, void *room, uint64_t state, uint32_t again)
+{
+    enum { RECENT = sizeof((struct laps *)0)->recent / sizeof(uint64_t) };
+    struct laps *laps = room;
+    gpushim__spend();
+    if (!again || (state != laps->mark && ++laps->count >= laps->limit)) {
+        laps->limit = again ? 2 * laps->limit : 1;
+        laps->mark = state;
+        laps->reads = laps->count = laps->trails = 0;
+        return;
+    }
+    if (state != laps->mark)
+        return;
+
+    uint64_t trail = laps->reads;
+    laps->reads = laps->count = 0;
+    for (uint64_t i = 0; i < RECENT && i < laps->trails; i++) {
+        if (laps->recent[i] == trail) {
+            idle(site, laps->since);
+            return;
+        }
+    }
+    laps->recent[laps->trails++ % RECENT] = trail;
+    laps->since = gpushim__now.reviews;
+    gpushim__poll(gpushim__running()->runner, true);
+}
+
+/* Such code does not say what it reads, so any change of memory is news. */
+void gpushim__check_spin(struct gpushim__site *site)
+{
+    struct gpushim__thread_state *state = gpushim__this_thread();
+    gpushim__spend();
+    gpushim__spot spot = gpushim__record(site, state->thread.calls)->spot;
+    if (state->spun_in != gpushim__now.epoch || state->spins_at != spot)
+        state->idle_since = gpushim__now.reviews;
+    state->spun_in = gpushim__now.epoch;
+    state->spins_at = spot;
+    idle(site, state->idle_since);
 }
 
 /* A loop that counts its tries is never idle, but it too may wait for a block that is yet to start.

@@ -212,7 +212,8 @@ static bool is_plumbing(struct spot *spot)
         if (starts_with(slash + 1, modules[i]))
             return true;
     const char *function = line_of(spot)->function;
-    return function && (starts_with(function, "gpushim_") || strstr(function, "__device_stub__"));
+    return gpushim__is_system_header(line_of(spot)->file) ||
+           (function && (starts_with(function, "gpushim_") || strstr(function, "__device_stub__")));
 }
 
 /* A program that carries the library has its static functions too, under one with a prefix. */

@@ -2,8 +2,6 @@
  * each other take turns, and the host is never starved by a kernel. */
 #include "frame.h"
 
-#include <semaphore.h>
-
 struct waiter {
     sem_t granted;
     struct waiter *next;

@@ -87,7 +87,8 @@ void gpushim__read_unset(const struct gpushim__access *access, enum gpushim__pla
 
 gpushim__spot gpushim__last_unset_copy;
 
-void gpushim__shadow_unset(const struct gpushim__party *party, size_t offset)
+void gpushim__shadow_unset(const struct gpushim__party *party, const struct gpushim__region *local,
+                           size_t offset)
 {
     const struct gpushim__site *site = gpushim__site_at(party->spot);
     gpushim__submit_finding(&(struct finding){
@@ -95,8 +96,9 @@ void gpushim__shadow_unset(const struct gpushim__party *party, size_t offset)
         .doubt = MAY_BE_RACE,
         .read_at = gpushim__last_unset_copy,
         .now = {.party = *party, .offset = offset, .bytes = site->size},
-        .region = {.bytes = site->variable->extent.size, .space = GPUSHIM__LOCAL_SPACE},
-        .variable = site->variable,
+        .region = {.bytes = local->bytes,
+                   .space = local->space,
+                   .name = gpushim__intern(local->name)},
         .cure = "they were copied from memory that nothing had written: initialise it first"});
 }
 

@@ -84,6 +84,7 @@ static void end(struct gpushim__task *task, struct gpushim__runner *runner)
 static struct piece *new_piece(enum gpushim__work_kind kind, struct gpushim__stream *stream)
 {
     struct piece *piece = gpushim__need(sizeof *piece);
+    gpushim__catch_faults();
     piece->launch.work =
         (struct gpushim__work){.kind = kind, .stream = stream, .queued_at = gpushim__host_spot()};
     return piece;

@@ -48,7 +48,8 @@ static void leak(size_t bytes)
 __attribute__((noinline)) static void touch(int *memory)
 {
     /* host=invalid-pointer, host_freed=use-after-free, then_exit=invalid-pointer,
-     * child=invalid-pointer */
+     * child=invalid-pointer, then_abort=invalid-pointer, then_crash=invalid-pointer,
+     * late_handler=invalid-pointer */
     memory[zero] = 1;
 }
 
@@ -73,10 +74,12 @@ static void play(const char *scene)
     gpushim_config one = {.threads = {1}, .block = {1}};
     int *live = gpushim_alloc(device, sizeof *live), *gone = gpushim_alloc_pinned(device, 4), value;
     gpushim_free(device, gone);
+    if (SCENE(late_handler) || SCENE(late_crash))
+        signal(SIGSEGV, on_segv);
     gpushim_launch(store, stream, &one, live);
     gpushim_sync(stream);
 
-    if (SCENE(host))
+    if (SCENE(host) || SCENE(late_handler) || SCENE(then_abort) || SCENE(then_crash))
         touch(live);
     if (SCENE(host_freed))
         touch(gone);
@@ -88,7 +91,9 @@ static void play(const char *scene)
         gpushim_launch(store, stream, &one, NULL);
     if (SCENE(overflow))
         gpushim_launch(recurse, stream, &one, live);
-    if (SCENE(own_handler) || SCENE(crash))
+    if (SCENE(then_abort))
+        abort();
+    if (SCENE(own_handler) || SCENE(crash) || SCENE(then_crash) || SCENE(late_crash))
         touch((int *)(uintptr_t)zero);
 
     if (SCENE(freed_at_exit))

@@ -19,6 +19,7 @@ expect_line err 'error: stack overflow'
 (ulimit -f 1000 && expect_scene "$source" ./reports host)
 play 3 ./reports gives_up
 play 42 ./reports own_handler
+play 42 ./reports late_crash
 (ulimit -c 0 && play 139 ./reports crash) 2>/dev/null
 
 play 66 ./reports many

@@ -52,7 +52,7 @@ GPUSHIM_KERNEL(await, (int *, flag), (int, count))
 {
     if (gpushim_thread_idx().x == 0) {
         gpushim_atomic_add(flag, 1);
-        /* too_few=deadlock, silent_host=deadlock */
+        /* too_few=deadlock, silent_host=deadlock, asking_host=deadlock */
         while (gpushim_atomic_add(flag, 0) < count) {
         }
     }
@@ -100,6 +100,7 @@ GPUSHIM_KERNEL(grid_arms, (int *, out))
 #include "scenes.h"
 
 #include <gpushim.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 enum { N = 64, LONGER_THAN_A_VERDICT_US = 300 * 1000 };
@@ -137,6 +138,11 @@ static void play(const char *scene)
         gpushim_launch(await, stream, SHAPE(20, 32), flag, 21);
     if (SCENE(silent_host))
         gpushim_launch(await, stream, SHAPE(1, 32), hosts, 2);
+    if (SCENE(asking_host)) { /* it is never blocked, so only time can tell */
+        gpushim_launch(await, stream, SHAPE(1, 32), flag, 2);
+        for (bool done = false; gpushim_stream_query(stream, &done) == GPUSHIM_OK && !done;)
+            usleep(1000);
+    }
     if (SCENE(setter_waits))
         gpushim_launch(behind_barrier, stream, SHAPE(1, N), flag);
     if (SCENE(later_blocks)) /* later_blocks=clean */

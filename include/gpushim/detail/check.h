@@ -15,10 +15,12 @@ enum gpushim__storage {
     GPUSHIM__IN_SHARED,
     GPUSHIM__IN_DYNAMIC_SHARED, /* an extern array, whose size is the launch's */
     GPUSHIM__IN_CONSTANT,
-    GPUSHIM__IN_GLOBAL,  /* __device__ or __managed__ */
-    GPUSHIM__IN_TABLE,   /* what never changes: a const variable, or a string */
-    GPUSHIM__IN_LOCAL,   /* a local variable, or a struct that is passed by value */
-    GPUSHIM__IN_ARGUMENT /* whatever a kernel's parameter of this name points to; it has no size */
+    GPUSHIM__IN_GLOBAL,   /* __device__ or __managed__ */
+    GPUSHIM__IN_TABLE,    /* what never changes: a const variable, or a string */
+    GPUSHIM__IN_LOCAL,    /* a local variable, or a struct that is passed by value */
+    GPUSHIM__IN_ARGUMENT, /* whatever a kernel's parameter of this name points to; it has no size */
+    GPUSHIM__IN_COPY, /* a local that only the library touches, and so follows `unset` bytes in */
+    GPUSHIM__IN_PART  /* a row or a member of what has this name, which a subscript has left */
 };
 
 struct gpushim__variable {
@@ -32,7 +34,7 @@ struct gpushim__variable {
 /* gpushim__code points to one of these. */
 struct gpushim__checked {
     gpushim__entry *entry;
-    uint32_t stack_bytes; /* of its frames, without recursion */
+    uint32_t stack_bytes; /* of its frames */
     uint32_t variable_count;
     struct gpushim__variable *const *variables; /* its file's, but for locals and arguments */
 };
@@ -51,7 +53,8 @@ enum {
 };
 
 /* A place in the user's source, and what is done there. Two operations never share one, so barriers
- * are the same if their sites are, and the sites of the open gpushim__check_calls are too. */
+ * are the same if their sites are, and the sites of the open gpushim__check_calls are too.
+ * Where threads wait, the size is a stage: within a call, no thread goes back to a lower one. */
 struct gpushim__site {
     const char *file, *function;
     const struct gpushim__site *caller; /* the call that `function` was inlined at, or NULL */
@@ -131,13 +134,20 @@ GPUSHIM__API uint64_t gpushim__check_warp(struct gpushim__site *site, enum gpush
                                           uint32_t width);
 
 /* A value that depends on what `shuffle` got from an absent lane is about to be written to
- * `address`. That is a fault if it is global memory: elsewhere the value may yet be dropped. */
+ * `address`. That is a fault in global memory, or by an atomic: else the value may yet be dropped.
+ */
 GPUSHIM__API void gpushim__check_absent(struct gpushim__site *site, const void *address,
                                         struct gpushim__site *shuffle);
 
-/* The thread has been round the site's loop, and all of its own that steers the loop is as it was.
- * So if no memory has changed since its last such call there, it will go round until some does. The
- * call lets other threads run. Loops that count, or watch a clock, never make it. */
+/* At the head of a loop that may be a wait; `again` is 0 as the thread enters it. `state` is a hash
+ * of all of the thread's own that steers the loop. `laps` is room on its stack for the library.
+ * Into the first word of that, checked code mixes each value that it reads and that steers the
+ * loop. */
+enum { GPUSHIM__LAPS_BYTES = 128 };
+GPUSHIM__API void gpushim__check_lap(struct gpushim__site *site, void *laps, uint64_t state,
+                                     uint32_t again);
+
+/* What release 0.2's code calls instead, only when its state is as it was a lap ago. */
 GPUSHIM__API void gpushim__check_spin(struct gpushim__site *site);
 
 #endif
