@@ -18,8 +18,11 @@ struct request request_for(LLVMValueRef access, LLVMValueRef address, struct dee
     deed.variable = object ? variable_for(object, access) : NULL;
     deed.align = deed.align < WIDEST_ACCESS ? deed.align : WIDEST_ACCESS;
     deed.scope = scope_of(access);
-    address = LLVMBuildPointerCast(before(access), address, POINTER, "");
-    return (struct request){site_for(access, deed), address, origin};
+    struct request request = {site_for(access, deed),
+                              LLVMBuildPointerCast(before(access), address, POINTER, ""), origin,
+                              LLVMConstNull(LLVMInt1Type())};
+    test_subscripts(access, address, deed, &request);
+    return request;
 }
 
 /* ---- One side of an access ------------------------------------------------------------------- */
@@ -98,14 +101,16 @@ static void guard(struct side side, LLVMValueRef object, uint64_t bytes)
         LLVMSetAlignment(object, (unsigned)align);
     LLVMValueRef scratch = scratch_for(side.access, bytes);
     struct request r = request_at(side, align);
+    LLVMValueRef start = origin_of(address_of(side));
 
     LLVMBuilderRef builder = before(side.access);
     LLVMValueRef address = LLVMBuildFreeze(builder, r.address, "");
-    LLVMValueRef offset = LLVMBuildPtrDiff2(builder, LLVMInt8Type(), address, r.origin, "");
+    LLVMValueRef offset = LLVMBuildPtrDiff2(builder, LLVMInt8Type(), address, start, "");
     LLVMValueRef places = i64(bytes <= bytes_in(object) ? bytes_in(object) - bytes + 1 : 0);
     LLVMValueRef stray = LLVMBuildOr(
         builder, LLVMBuildICmp(builder, LLVMIntUGE, offset, places, ""),
         LLVMBuildIsNotNull(builder, LLVMBuildAnd(builder, offset, i64(align - 1), ""), ""), "");
+    stray = LLVMBuildOr(builder, stray, r.leaves_part, "");
     call_if(builder, stray, side.writes ? "gpushim__check_write" : "gpushim__check_read",
             ARGUMENTS(r.site, address, r.origin, i64(bytes), scratch, LLVMConstNull(POINTER)));
     address = LLVMBuildSelect(builder, stray, scratch, address, "");
@@ -128,7 +133,7 @@ static bool keep_inline(struct side side)
         !is_local(underlying_object(address_of(side))))
         return true; /* alloca()'s, of a size that we do not know */
     if (!object || !(is_local(object) || (is_table(object) && !side.writes)) ||
-        !has_fixed_size(side.access, &bytes))
+        is_shadowed_by_library(object) || !has_fixed_size(side.access, &bytes))
         return false;
     if (is_plainly_within(address_of(side), bytes))
         return true;
@@ -144,8 +149,7 @@ static bool may_be_reached_unseen(LLVMValueRef pointer, LLVMValueRef local)
         if (LLVMIsAGetElementPtrInst(user))
             seen = base_of(user) == local && !may_be_reached_unseen(user, local);
         else if (LLVMIsACallInst(user))
-            seen = LLVMIsAFunction(LLVMGetCalledValue(user)) &&
-                   LLVMIsDeclaration(LLVMGetCalledValue(user));
+            seen = !calls_users_code(user);
         else
             seen = LLVMIsALoadInst(user) || LLVMIsAICmpInst(user) ||
                    (LLVMIsAStoreInst(user) && operand(user, 0) != pointer);
@@ -157,7 +161,9 @@ static bool may_be_reached_unseen(LLVMValueRef pointer, LLVMValueRef local)
 
 static void announce(LLVMValueRef local, LLVMValueRef next)
 {
-    if (!is_local(local) || !may_be_reached_unseen(local, local))
+    if (!is_local(local) ||
+        !(is_shadowed_by_library(local) || may_be_reached_unseen(local, local)) ||
+        !LLVMGetFirstUse(local))
         return;
     if (LLVMIsAAllocaInst(local) && LLVMGetAlignment(local) < WIDEST_ACCESS)
         LLVMSetAlignment(local, WIDEST_ACCESS);

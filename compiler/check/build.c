@@ -4,35 +4,46 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-static const char conditional[] = "if.";
+static const char helper_prefix[] = "helper.";
 
-/* The C API cannot split a block, but the inliner can. */
-static LLVMValueRef define_conditional(LLVMModuleRef module, const char *name,
-                                       LLVMValueRef *arguments, unsigned count)
+LLVMValueRef call_helper(LLVMBuilderRef builder, const char *name, helper_writer *write,
+                         LLVMTypeRef result, LLVMValueRef *arguments, unsigned count)
 {
-    LLVMTypeRef *types = allocate(count, sizeof(LLVMTypeRef));
-    for (unsigned i = 0; i < count; i++)
-        types[i] = LLVMTypeOf(arguments[i]);
-    LLVMValueRef function = LLVMAddFunction(module, format("%s%s", conditional, name),
-                                            LLVMFunctionType(LLVMVoidType(), types, count, false));
-    make_internal(function);
-    add_attribute(function, "alwaysinline", 0);
+    LLVMValueRef call =
+        call_named(builder, format("%s%s", helper_prefix, name), result, arguments, count);
+    LLVMValueRef function = LLVMGetCalledValue(call);
+    if (!LLVMIsDeclaration(function))
+        return call;
 
     LLVMValueRef *params = allocate(count, sizeof(LLVMValueRef));
     LLVMGetParams(function, params);
-    LLVMBasicBlockRef start = LLVMAppendBasicBlock(function, "");
+    LLVMBuilderRef inside = LLVMCreateBuilder();
+    LLVMPositionBuilderAtEnd(inside, LLVMAppendBasicBlock(function, ""));
+    LLVMBuildRet(inside, write(inside, params));
+    LLVMDisposeBuilder(inside);
+    make_internal(function);
+    add_attribute(function, "alwaysinline", 0);
+    return call;
+}
+
+bool is_helper(LLVMValueRef callee)
+{
+    return LLVMIsAFunction(callee) && starts_with(name_of(callee), helper_prefix);
+}
+
+/* The C API cannot split a block, but the inliner can. The helper has its callee's name. */
+static LLVMValueRef write_conditional(LLVMBuilderRef builder, LLVMValueRef *params)
+{
+    LLVMValueRef function = function_at(builder);
     LLVMBasicBlockRef call = LLVMAppendBasicBlock(function, "");
     LLVMBasicBlockRef end = LLVMAppendBasicBlock(function, "");
-    LLVMBuilderRef builder = LLVMCreateBuilder();
-    LLVMPositionBuilderAtEnd(builder, start);
     LLVMBuildCondBr(builder, params[0], call, end);
     LLVMPositionBuilderAtEnd(builder, call);
-    call_named(builder, name, LLVMVoidType(), params + 1, count - 1);
+    call_named(builder, name_of(function) + strlen(helper_prefix), LLVMVoidType(), params + 1,
+               LLVMCountParams(function) - 1);
     LLVMBuildBr(builder, end);
     LLVMPositionBuilderAtEnd(builder, end);
-    LLVMBuildRetVoid(builder);
-    LLVMDisposeBuilder(builder);
-    return function;
+    return NULL;
 }
 
 void call_if(LLVMBuilderRef builder, LLVMValueRef condition, const char *name,
@@ -41,17 +52,7 @@ void call_if(LLVMBuilderRef builder, LLVMValueRef condition, const char *name,
     LLVMValueRef *all = allocate(count + 1, sizeof(LLVMValueRef));
     all[0] = LLVMBuildFreeze(builder, condition, "");
     memcpy(all + 1, arguments, count * sizeof(LLVMValueRef));
-
-    LLVMModuleRef module = LLVMGetGlobalParent(function_at(builder));
-    LLVMValueRef function = LLVMGetNamedFunction(module, format("%s%s", conditional, name));
-    if (!function)
-        function = define_conditional(module, name, all, count + 1);
-    LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, all, count + 1, "");
-}
-
-bool is_conditional(LLVMValueRef callee)
-{
-    return LLVMIsAFunction(callee) && starts_with(name_of(callee), conditional);
+    call_helper(builder, name, write_conditional, LLVMVoidType(), all, count + 1);
 }
 
 LLVMBuilderRef after(LLVMValueRef instruction)
@@ -96,7 +97,8 @@ void replace(LLVMValueRef instruction, LLVMValueRef value)
 bool is_scalar(LLVMTypeRef type)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(type);
-    if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind)
+    if (!LLVMTypeIsSized(type) || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind ||
+        kind == LLVMVectorTypeKind)
         return false;
     unsigned long long bits = LLVMSizeOfTypeInBits(data_layout, type);
     return bits == 8 || bits == 16 || bits == 32 || bits == 64;

@@ -2,9 +2,13 @@
  * Needs: nothing merged yet. Gives: a site for each barrier, and for each call that is left. */
 #include "passes.h"
 
+#include <string.h>
+
 static void check_barrier(LLVMValueRef call)
 {
-    struct deed deed = {.flags = is_grid_barrier(call) ? GPUSHIM__SITE_GRID : 0, .waits = true};
+    struct deed deed = {.size = stage_of(call),
+                        .flags = is_grid_barrier(call) ? GPUSHIM__SITE_GRID : 0,
+                        .waits = true};
     LLVMBuilderRef builder = before(call);
     LLVMValueRef count = i32(0);
     if (operand_count(call) > 0)
@@ -30,8 +34,16 @@ static uint64_t bytes_of_callee(LLVMValueRef call)
 bool calls_users_code(LLVMValueRef instruction)
 {
     LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
-    return LLVMIsAFunction(callee) ? !LLVMIsDeclaration(callee) && !is_conditional(callee)
+    return LLVMIsAFunction(callee) ? !LLVMIsDeclaration(callee) && !is_helper(callee)
                                    : callee != NULL;
+}
+
+/* The library gives an allocation the place of the innermost open call. */
+static bool uses_heap(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) &&
+           (strcmp(callee_name(instruction), "gpushim__cuda_malloc") == 0 ||
+            strcmp(callee_name(instruction), "gpushim__cuda_free") == 0);
 }
 
 void check_barriers_and_calls(LLVMValueRef function)
@@ -39,7 +51,7 @@ void check_barriers_and_calls(LLVMValueRef function)
     EACH_INSTRUCTION_OF (call, function) {
         if (builtin_of(call) == BARRIER) {
             check_barrier(call);
-        } else if (calls_users_code(call)) {
+        } else if (calls_users_code(call) || uses_heap(call)) {
             LLVMValueRef site = site_for(call, (struct deed){.size = bytes_of_callee(call)});
             call_named(before(call), "gpushim__check_call", LLVMVoidType(), &site, 1);
             call_named(after(call), "gpushim__check_return", LLVMVoidType(), NULL, 0);

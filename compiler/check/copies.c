@@ -118,7 +118,12 @@ void catch_results(LLVMValueRef function)
 
 /* ---- Copies ---------------------------------------------------------------------------------- */
 
-static bool is_own(LLVMValueRef pointer)
+bool is_copy(LLVMValueRef instruction)
+{
+    return LLVMIsAMemIntrinsic(instruction) && !LLVMIsAMemSetInst(instruction);
+}
+
+bool is_own(LLVMValueRef pointer)
 {
     return is_local(underlying_object(pointer)) || is_table(underlying_object(pointer));
 }

@@ -33,7 +33,7 @@ static uint64_t choose(LLVMValueRef function, struct map *visits)
 
     LLVMUseRef use = LLVMGetFirstUse(function);
     bool wanted = size <= SMALL || (use && !LLVMGetNextUse(use)) ||
-                  is_our_header(site_of_function(function)) || !LLVMGetSubprogram(function);
+                  is_library_header(site_of_function(function)) || !LLVMGetSubprogram(function);
     if (wanted && !visit->recursive && !LLVMIsDeclaration(function)) {
         add_attribute(function, "alwaysinline", 0);
         visit->size = size;

@@ -47,6 +47,11 @@ static bool can_run(LLVMValueRef value, struct map *seen)
     return can;
 }
 
+bool is_kernel(LLVMValueRef function)
+{
+    return LLVMGetLinkage(function) == LLVMExternalLinkage;
+}
+
 struct checked_kernel *choose_kernels(LLVMModuleRef module)
 {
     static const char prefix[] = "gpushim_kernel_";
@@ -69,22 +74,43 @@ struct checked_kernel *choose_kernels(LLVMModuleRef module)
     return first;
 }
 
-/* At most, along the deepest chain of calls that repeats no function. Any value may be spilled. */
-static uint64_t stack_under(LLVMValueRef function, struct map *known)
+struct stack_need {
+    uint64_t bytes; /* at most, along the deepest chain of calls that repeats no function */
+    bool may_recurse;
+};
+
+/* Any value may be spilled. */
+static struct stack_need stack_under(LLVMValueRef function, struct map *known)
 {
     enum { SPILL = 16, CALL = 256 };
-    uint64_t *bytes = map_get(known, function), deepest = 0;
-    if (bytes)
-        return *bytes;
-    map_put(known, function, bytes = allocate(1, sizeof *bytes));
+    struct stack_need *kept = map_get(known, function), need = {0};
+    if (kept)
+        return *kept;
+    map_put(known, function, kept = allocate(1, sizeof *kept));
+    kept->may_recurse = true; /* for as long as it is open */
     uint64_t frame = bytes_of_locals(function) + CALL;
     EACH_INSTRUCTION_OF (instruction, function) {
         frame += SPILL;
-        LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
-        uint64_t under = LLVMIsAFunction(callee) ? stack_under(callee, known) : 0;
-        deepest = under > deepest ? under : deepest;
+        if (!LLVMIsACallInst(instruction))
+            continue;
+        LLVMValueRef callee = LLVMGetCalledValue(instruction);
+        struct stack_need under =
+            LLVMIsAFunction(callee) ? stack_under(callee, known) : (struct stack_need){0, true};
+        need.bytes = under.bytes > need.bytes ? under.bytes : need.bytes;
+        need.may_recurse |= under.may_recurse;
     }
-    return *bytes = frame + deepest;
+    need.bytes += frame;
+    return *kept = need;
+}
+
+/* An optimiser may have made a loop of the recursion in the kernel's other code, whose stack then
+ * says nothing of this. */
+static uint32_t stack_for(LLVMValueRef entry, struct map *known)
+{
+    enum { FOR_RECURSION = 4 * 1024 * 1024 };
+    struct stack_need need = stack_under(entry, known);
+    need.bytes += need.may_recurse ? FOR_RECURSION : 0;
+    return need.bytes < UINT32_MAX ? (uint32_t)need.bytes : UINT32_MAX;
 }
 
 void describe_kernels(LLVMModuleRef module, const struct checked_kernel *kernels,
@@ -99,9 +125,8 @@ void describe_kernels(LLVMModuleRef module, const struct checked_kernel *kernels
         make_internal(entry);
         make_internal(kernel->function);
 
-        uint64_t stack = stack_under(entry, &stacks);
-        LLVMValueRef fields[] = {entry, i32(stack < UINT32_MAX ? stack : UINT32_MAX),
-                                 i32(variable_count), variables};
+        LLVMValueRef fields[] = {entry, i32(stack_for(entry, &stacks)), i32(variable_count),
+                                 variables};
         _Static_assert(sizeof(struct gpushim__checked) == 24, "a field is missing");
         LLVMValueRef checked =
             add_record(module, "", LLVMConstStruct(fields, COUNT(fields), false));

@@ -15,9 +15,11 @@ compiler_check_gpushim_check_SOURCES = \
     compiler/check/inline.c \
     compiler/check/kernels.c \
     compiler/check/known.c \
+    compiler/check/loops.c \
     compiler/check/main.c compiler/check/passes.h \
     compiler/check/origins.c \
     compiler/check/parameters.c \
+    compiler/check/parts.c \
     compiler/check/shuffles.c \
     compiler/check/sites.c \
     compiler/check/spins.c \

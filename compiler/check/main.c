@@ -25,7 +25,7 @@ static void on_functions(LLVMModuleRef module, void (*const *passes)(LLVMValueRe
 {
     for (LLVMValueRef function = LLVMGetLastFunction(module); function;
          function = LLVMGetPreviousFunction(function)) {
-        if (LLVMIsDeclaration(function) || is_conditional(function))
+        if (LLVMIsDeclaration(function) || is_helper(function))
             continue;
         for (size_t i = 0; i < count; i++)
             passes[i](function);
@@ -35,15 +35,18 @@ static void on_functions(LLVMModuleRef module, void (*const *passes)(LLVMValueRe
 
 static void instrument(LLVMModuleRef module)
 {
-    static void (*const before_promotion[])(LLVMValueRef) = {catch_results, clear_padding,
-                                                             protect_copies, shadow_locals};
-    static void (*const after_promotion[])(LLVMValueRef) = {
-        remove_pins,   watch_spins,    announce_locals,         check_warp_operations,
-        check_atomics, check_accesses, check_barriers_and_calls};
-    on_functions(module, before_promotion, COUNT(before_promotion));
-    run_passes(module, "function(sroa<preserve-cfg>,adce)");
-    pass_origins(module);
-    on_functions(module, after_promotion, COUNT(after_promotion));
+    static const char promotion[] = "function(sroa<preserve-cfg>,adce)";
+    static void (*const first[])(LLVMValueRef) = {catch_results, clear_padding, protect_copies,
+                                                  hold_copies};
+    static void (*const second[])(LLVMValueRef) = {shadow_locals};
+    static void (*const last[])(LLVMValueRef) = {
+        remove_pins,  find_loops,    watch_spins,    announce_locals,         check_warp_operations,
+        pass_origins, check_atomics, check_accesses, check_barriers_and_calls};
+    on_functions(module, first, COUNT(first));
+    run_passes(module, promotion);
+    on_functions(module, second, COUNT(second));
+    run_passes(module, promotion);
+    on_functions(module, last, COUNT(last));
 }
 
 /* Checked code spends its time in the library, so this is the quickest way to machine code. */

@@ -1,8 +1,11 @@
 /* origins.c: which pointer was an address computed from?
- * An origin is followed through offsets, casts, phis, selects and arguments. Whatever else makes a
- * pointer is an origin of its own. So is a sum with an offset that was made from addresses, such as
- * a + (b - a): it may be meant to reach another object. */
+ * An origin is followed through offsets, casts, phis, selects, arguments and results, and
+ * for a variable through sums of integers too. Whatever else makes a pointer is an origin of its
+ * own. So is a sum with an offset that was made from addresses, such as a + (b - a): it may be
+ * meant to reach another object. */
 #include "passes.h"
+
+enum { DEPTH = 6 }; /* to which a number's making is looked into */
 
 static bool is_made_of_addresses(LLVMValueRef index, unsigned depth)
 {
@@ -17,16 +20,33 @@ static bool is_made_of_addresses(LLVMValueRef index, unsigned depth)
     return false;
 }
 
+/* The pointer into a variable that an integer was made of, by adding and rounding; or NULL. With
+ * integers a program may lawfully reach one allocation from another, so those are not followed. */
+static LLVMValueRef pointer_behind(LLVMValueRef number)
+{
+    for (LLVMOpcode opcode; (opcode = opcode_of(number)) != LLVMPtrToInt;) {
+        if (opcode != LLVMAdd && opcode != LLVMSub && opcode != LLVMAnd)
+            return NULL;
+        bool right = is_made_of_addresses(operand(number, 1), DEPTH);
+        if (right && (opcode == LLVMSub || is_made_of_addresses(operand(number, 0), DEPTH)))
+            return NULL;
+        number = operand(number, right);
+    }
+    LLVMValueRef object = underlying_object(operand(number, 0));
+    return is_object(object) && !LLVMIsAArgument(object) ? operand(number, 0) : NULL;
+}
+
 LLVMValueRef base_of(LLVMValueRef pointer)
 {
-    enum { DEPTH = 6 };
     while (opcode_of(pointer) == LLVMGetElementPtr || opcode_of(pointer) == LLVMAddrSpaceCast) {
         for (unsigned i = 1; i < operand_count(pointer); i++)
             if (is_made_of_addresses(operand(pointer, i), DEPTH))
                 return pointer;
         pointer = operand(pointer, 0);
     }
-    return pointer;
+    LLVMValueRef behind =
+        opcode_of(pointer) == LLVMIntToPtr ? pointer_behind(operand(pointer, 0)) : NULL;
+    return behind ? base_of(behind) : pointer;
 }
 
 static bool is_choice(LLVMValueRef pointer)
@@ -59,17 +79,20 @@ LLVMValueRef object_of(LLVMValueRef pointer)
 
 LLVMValueRef origin_of(LLVMValueRef pointer)
 {
-    static struct map origins; /* of phis and selects, none of which is deleted meanwhile */
+    static struct map origins; /* of what is not deleted meanwhile */
     LLVMValueRef base = object_of(pointer);
     base = base ? base : base_of(pointer);
     if (LLVMIsAConstant(base))
         return LLVMConstPointerCast(base, POINTER);
-    if (!is_choice(base))
-        return origin_parameter(base) ? origin_parameter(base) : base;
-
     LLVMValueRef origin = map_get(&origins, base);
     if (origin)
         return origin;
+    if (!is_choice(base)) {
+        origin = received_origin(base);
+        if (origin != base)
+            map_put(&origins, base, origin);
+        return origin;
+    }
     if (LLVMIsASelectInst(base)) {
         LLVMValueRef first = origin_of(operand(base, 1)), second = origin_of(operand(base, 2));
         origin = LLVMBuildSelect(before(base), operand(base, 0), first, second, "");

@@ -1,110 +1,65 @@
-/* parameters.c: pass origins through the calls that were not inlined.
- * Needs: locals promoted. Gives: one more parameter for each pointer that a function takes, unless
- * it is a kernel or its address is taken. The caller passes that pointer's origin there. */
+/* parameters.c: pass origins into and out of the calls that were not inlined, however they are
+ * made. Needs: locals promoted. Gives: for each pointer that is passed or returned, a slot that
+ * holds it and its origin meanwhile. Checked threads take turns only within the library's calls
+ * that wait, so one set of slots serves all. A slot whose pointer differs was not filled for this
+ * call. */
 #include "passes.h"
 
-#include <llvm-c/DebugInfo.h>
+enum { SLOTS = 32, SLOT_BYTES = 2 * sizeof(void *) }; /* the result's is first */
 
-static struct map origin_params;
-
-LLVMValueRef origin_parameter(LLVMValueRef param)
+static LLVMValueRef slot_for(LLVMBuilderRef builder, unsigned index)
 {
-    return map_get(&origin_params, param);
+    static LLVMValueRef slots;
+    if (!slots)
+        slots = add_record(LLVMGetGlobalParent(function_at(builder)), "origins",
+                           LLVMConstNull(LLVMArrayType2(POINTER, 2 * (uint64_t)SLOTS)));
+    return at_offset(builder, slots, (uint64_t)index * SLOT_BYTES);
 }
 
-static bool needs_origin(LLVMValueRef param)
+static LLVMValueRef write_giving(LLVMBuilderRef builder, LLVMValueRef *params)
 {
-    return LLVMTypeOf(param) == POINTER && !is_struct_argument(param);
+    LLVMBuildStore(builder, params[1], params[0]);
+    LLVMBuildStore(builder, params[2], at_offset(builder, params[0], sizeof(void *)));
+    return NULL;
 }
 
-static bool is_only_called(LLVMValueRef function)
+static LLVMValueRef write_taking(LLVMBuilderRef builder, LLVMValueRef *params)
 {
-    if (LLVMIsDeclaration(function) || is_conditional(function) ||
-        LLVMGetLinkage(function) == LLVMExternalLinkage ||
-        LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
-        return false;
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
-        LLVMValueRef call = LLVMGetUser(use);
-        if (!LLVMIsACallInst(call) || use != LLVMGetOperandUse(call, operand_count(call)) ||
-            LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function))
-            return false;
+    LLVMValueRef pointer = LLVMBuildLoad2(builder, POINTER, params[0], "");
+    LLVMValueRef origin =
+        LLVMBuildLoad2(builder, POINTER, at_offset(builder, params[0], sizeof(void *)), "");
+    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, pointer, params[1], ""),
+                           origin, params[1], "");
+}
+
+static void give(LLVMValueRef instruction, unsigned index, LLVMValueRef pointer)
+{
+    if (LLVMTypeOf(pointer) != POINTER || index >= SLOTS)
+        return;
+    LLVMValueRef origin = origin_of(pointer);
+    LLVMBuilderRef builder = before(instruction);
+    call_helper(builder, "give", write_giving, LLVMVoidType(),
+                ARGUMENTS(slot_for(builder, index), pointer, origin));
+}
+
+void pass_origins(LLVMValueRef function)
+{
+    EACH_INSTRUCTION_OF (each, function) {
+        if (LLVMIsAReturnInst(each) && operand_count(each) > 0)
+            give(each, 0, operand(each, 0));
+        for (unsigned i = 0; calls_users_code(each) && i < operand_count(each); i++)
+            give(each, i + 1, operand(each, i));
     }
-    return true;
 }
 
-static void copy_attributes(LLVMValueRef to, LLVMValueRef from, LLVMAttributeIndex index)
+LLVMValueRef received_origin(LLVMValueRef pointer)
 {
-    unsigned count = LLVMGetAttributeCountAtIndex(from, index);
-    LLVMAttributeRef *attributes = allocate(count, sizeof(LLVMAttributeRef));
-    LLVMGetAttributesAtIndex(from, index, attributes);
-    for (unsigned i = 0; i < count; i++)
-        LLVMAddAttributeAtIndex(to, index, attributes[i]);
-}
-
-/* Moves the body into a function with the added parameters. */
-static LLVMValueRef widen(LLVMValueRef old)
-{
-    unsigned given = LLVMCountParams(old), count = given;
-    LLVMTypeRef *types = allocate(2 * (size_t)given, sizeof(LLVMTypeRef));
-    LLVMGetParamTypes(LLVMGlobalGetValueType(old), types);
-    for (unsigned i = 0; i < given; i++)
-        if (needs_origin(LLVMGetParam(old, i)))
-            types[count++] = POINTER;
-    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(old));
-    LLVMValueRef wide = LLVMAddFunction(LLVMGetGlobalParent(old), "",
-                                        LLVMFunctionType(result, types, count, false));
-    make_internal(wide);
-    copy_attributes(wide, old, FUNCTION_INDEX);
-    copy_attributes(wide, old, LLVMAttributeReturnIndex);
-    LLVMSetSubprogram(wide, LLVMGetSubprogram(old));
-
-    for (unsigned i = 0, added = given; i < given; i++) {
-        LLVMValueRef param = LLVMGetParam(old, i);
-        copy_attributes(wide, old, i + 1);
-        rename_global(LLVMGetParam(wide, i), name_of(param));
-        LLVMReplaceAllUsesWith(param, LLVMGetParam(wide, i));
-        if (needs_origin(param))
-            map_put(&origin_params, LLVMGetParam(wide, i), LLVMGetParam(wide, added++));
-    }
-    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(old));) {
-        LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(wide, block);
-    }
-    return wide;
-}
-
-static void call_wide(LLVMValueRef call, LLVMValueRef wide)
-{
-    unsigned given = operand_count(call), count = given;
-    LLVMValueRef *arguments = allocate(LLVMCountParams(wide), sizeof(LLVMValueRef));
-    for (unsigned i = 0; i < given; i++) {
-        arguments[i] = operand(call, i);
-        if (needs_origin(LLVMGetParam(wide, i)))
-            arguments[count++] = origin_of(arguments[i]);
-    }
-    LLVMValueRef wider =
-        LLVMBuildCall2(before(call), LLVMGlobalGetValueType(wide), wide, arguments, count, "");
-    for (unsigned i = 0; i <= given; i++)
-        copy_param_attributes(wider, wide, i);
-    replace(call, wider);
-}
-
-void pass_origins(LLVMModuleRef module)
-{
-    struct map widened = {0};
-    for (LLVMValueRef old = LLVMGetLastFunction(module); old; old = LLVMGetPreviousFunction(old))
-        if (is_only_called(old))
-            map_put(&widened, old, widen(old));
-
-    for (LLVMValueRef old = LLVMGetFirstFunction(module), next; old; old = next) {
-        next = LLVMGetNextFunction(old);
-        LLVMValueRef wide = map_get(&widened, old);
-        if (!wide)
-            continue;
-        while (LLVMGetFirstUse(old))
-            call_wide(LLVMGetUser(LLVMGetFirstUse(old)), wide);
-        const char *name = format("%s", name_of(old));
-        LLVMDeleteFunction(old);
-        rename_global(wide, name);
-    }
+    unsigned index = 0;
+    if (LLVMIsAArgument(pointer) && !is_local(pointer) && !is_kernel(LLVMGetParamParent(pointer)))
+        index = place_of_param(pointer) + 1;
+    if (LLVMTypeOf(pointer) != POINTER || index >= SLOTS || !(index || calls_users_code(pointer)))
+        return pointer;
+    LLVMBuilderRef builder = index ? at_start_of(LLVMGetParamParent(pointer)) : after(pointer);
+    return call_helper(builder, "take", write_taking, POINTER,
+                       ARGUMENTS(slot_for(builder, index), pointer));
 }

@@ -28,19 +28,21 @@ struct checked_kernel *choose_kernels(LLVMModuleRef module);
 void inline_calls(LLVMModuleRef module);
 LLVMValueRef hide_variables(LLVMModuleRef module); /* returns the array of their records */
 
-/* ---- On each function, around the promotion of its locals ---- */
+/* ---- On each function, around two promotions of its locals ---- */
 
 void catch_results(LLVMValueRef function);
 void clear_padding(LLVMValueRef function);
 void protect_copies(LLVMValueRef function);
+void hold_copies(LLVMValueRef function);
+
 void shadow_locals(LLVMValueRef function);
 
-void pass_origins(LLVMModuleRef module);
-
 void remove_pins(LLVMValueRef function);
+void find_loops(LLVMValueRef function);
 void watch_spins(LLVMValueRef function);
 void announce_locals(LLVMValueRef function);
 void check_warp_operations(LLVMValueRef function);
+void pass_origins(LLVMValueRef function);
 void check_atomics(LLVMValueRef function);
 void check_accesses(LLVMValueRef function);
 void check_barriers_and_calls(LLVMValueRef function);
@@ -50,6 +52,22 @@ void check_barriers_and_calls(LLVMValueRef function);
 void locate_variables(LLVMModuleRef module, bool describe);
 void describe_kernels(LLVMModuleRef module, const struct checked_kernel *kernels,
                       LLVMValueRef variables);
+
+/* ---- kernels.c ---- */
+
+bool is_kernel(LLVMValueRef function); /* until they are described */
+
+/* ---- loops.c ---- */
+
+struct cycle {
+    LLVMBasicBlockRef head;
+    struct map blocks;
+    bool has_side_door; /* it can be entered in the middle, and `blocks` has too many */
+};
+
+const struct cycle *loop_headed_by(LLVMBasicBlockRef head); /* or NULL */
+bool is_in_loop(const struct cycle *loop, LLVMValueRef value);
+unsigned stage_of(LLVMValueRef instruction); /* as in check.h */
 
 /* ---- sites.c ---- */
 
@@ -62,6 +80,7 @@ struct deed {
     bool waits;
 };
 
+bool is_library_header(const char *file); /* a header of ours, or of C++'s */
 LLVMValueRef site_for(LLVMValueRef instruction, struct deed deed);
 const char *text_of_site(LLVMValueRef instruction); /* "FILE:LINE" */
 
@@ -77,19 +96,22 @@ bool is_known_race(const char *file, unsigned line);
 bool is_object(LLVMValueRef value);
 bool is_local(LLVMValueRef object); /* of a size that is known */
 bool is_table(LLVMValueRef object);
+bool is_shared_array(LLVMValueRef object);
 uint64_t bytes_in(LLVMValueRef object); /* a local or a table */
 uint64_t bytes_of_locals(LLVMValueRef function);
+unsigned place_of_param(LLVMValueRef param);
 
 /* The struct gpushim__variable of an object, which `user` uses; or NULL if it has none. */
 LLVMValueRef variable_for(LLVMValueRef object, LLVMValueRef user);
+LLVMValueRef variable_for_part(LLVMValueRef object, uint64_t bytes, LLVMValueRef user);
 void forget_locals(void); /* before any is deleted */
 
-/* ---- origins.c ---- */
+/* ---- origins.c and parameters.c ---- */
 
-LLVMValueRef base_of(LLVMValueRef pointer);        /* past the offsets and casts that made it */
-LLVMValueRef object_of(LLVMValueRef pointer);      /* that it comes from on every path, or NULL */
-LLVMValueRef origin_parameter(LLVMValueRef param); /* that parameters.c has added, or NULL */
-LLVMValueRef origin_of(LLVMValueRef pointer);      /* as in check.h; this may move the builder */
+LLVMValueRef base_of(LLVMValueRef pointer);         /* past the offsets and casts that made it */
+LLVMValueRef object_of(LLVMValueRef pointer);       /* that it comes from on every path, or NULL */
+LLVMValueRef origin_of(LLVMValueRef pointer);       /* as in check.h; this may move the builder */
+LLVMValueRef received_origin(LLVMValueRef pointer); /* of one that is made of no other here */
 
 /* Is it a constant number of bytes into its underlying_object? */
 bool has_fixed_offset(LLVMValueRef pointer, int64_t *offset);
@@ -100,19 +122,26 @@ bool is_plainly_within(LLVMValueRef pointer, uint64_t bytes); /* a local or a ta
 /* The bytes that a load, a store, a copy or a fill touches, unless only the running code knows. */
 bool has_fixed_size(LLVMValueRef access, uint64_t *bytes);
 
+bool is_copy(LLVMValueRef instruction);
+bool is_own(LLVMValueRef pointer); /* plainly into a local or a table */
+
 void pin(LLVMBuilderRef builder, LLVMValueRef pointer); /* keeps a local in memory, whole */
 bool is_pin(LLVMValueRef instruction);
 bool is_porch(LLVMValueRef local);
 LLVMValueRef unset_bytes_of(LLVMValueRef porch); /* as in check.h, so it may be a null pointer */
+bool is_shadowed_by_library(LLVMValueRef local);
 
-/* ---- accesses.c ---- */
+/* ---- accesses.c and parts.c ---- */
 
 /* The site of an access, the address and its origin, which start the arguments of most calls. */
 struct request {
     LLVMValueRef site, address, origin;
+    LLVMValueRef leaves_part; /* whether a subscript does; the site and the origin are then its */
 };
 
 struct request request_for(LLVMValueRef access, LLVMValueRef address, struct deed deed);
+void test_subscripts(LLVMValueRef access, LLVMValueRef address, struct deed deed,
+                     struct request *request);
 enum gpushim__scope scope_of(LLVMValueRef operation);
 
 /* ---- calls.c ---- */
@@ -123,10 +152,16 @@ bool calls_users_code(LLVMValueRef instruction);
 
 #define ARGUMENTS(...) (LLVMValueRef[]){__VA_ARGS__}, COUNT(((LLVMValueRef[]){__VA_ARGS__}))
 
+/* A call of a function that the checks pass over, and that is inlined after them. `write` writes
+ * its body the first time, and gives its result or NULL. */
+typedef LLVMValueRef helper_writer(LLVMBuilderRef builder, LLVMValueRef *params);
+LLVMValueRef call_helper(LLVMBuilderRef builder, const char *name, helper_writer *write,
+                         LLVMTypeRef result, LLVMValueRef *arguments, unsigned count);
+bool is_helper(LLVMValueRef callee);
+
 /* A call of a function that returns nothing, made only if `condition` holds. */
 void call_if(LLVMBuilderRef builder, LLVMValueRef condition, const char *name,
              LLVMValueRef *arguments, unsigned count);
-bool is_conditional(LLVMValueRef callee); /* of such a call */
 
 LLVMBuilderRef after(LLVMValueRef instruction);                /* and past any phis */
 LLVMValueRef add_local(LLVMValueRef function, uint64_t bytes); /* this moves the builder */

@@ -5,7 +5,8 @@
  *
  * Correct reductions fetch undefined values, compute with them and branch on them in lanes whose
  * results they then drop. So a flag that is lost only hides a fault, and flags do not pass through
- * branches, memory or calls that are left. */
+ * branches or calls that are left. In a local or a shared array, a value that no program would
+ * store stands for the flag. */
 #include "passes.h"
 
 struct doubt {
@@ -114,15 +115,86 @@ static void test_write(const struct map *doubts, LLVMValueRef write, LLVMValueRe
         return;
     LLVMValueRef flag = flag_of(doubts, value);
     struct deed deed = {.size = size_of(LLVMTypeOf(value)), .flags = GPUSHIM__SITE_WRITES};
+    deed.flags |= LLVMIsAStoreInst(write) ? 0 : GPUSHIM__SITE_ATOMIC;
     struct request r = request_for(write, address, deed);
     call_if(before(write), flag, "gpushim__check_absent",
             ARGUMENTS(r.site, r.address, doubt->shuffle));
 }
 
+/* ---- Through memory -------------------------------------------------------------------------- */
+
+/* The variable that a load or a store of a whole word is to, if it is a local or shared. */
+static LLVMValueRef carrier_of(LLVMValueRef access)
+{
+    LLVMTypeRef type = is_access(access) ? accessed_type(access) : NULL;
+    LLVMValueRef object =
+        type && is_scalar(type) && size_of(type) >= 4 ? object_of(accessed_address(access)) : NULL;
+    return object && (is_local(object) || is_shared_array(object)) ? object : NULL;
+}
+
+/* Whether any has been stored, so that a program's own data is not taken for one. */
+static LLVMValueRef any_stored(LLVMBuilderRef builder)
+{
+    static LLVMValueRef stored;
+    if (!stored)
+        stored = add_record(LLVMGetGlobalParent(function_at(builder)), "doubted", no());
+    return stored;
+}
+
+static LLVMValueRef write_marking(LLVMBuilderRef builder, LLVMValueRef *params)
+{
+    LLVMValueRef stored = LLVMBuildLoad2(builder, LLVMInt1Type(), any_stored(builder), "");
+    LLVMBuildStore(builder, LLVMBuildOr(builder, stored, params[0], ""), any_stored(builder));
+    return LLVMBuildSelect(builder, params[0], i64(GPUSHIM__ABSENT), params[1], "");
+}
+
+static LLVMValueRef write_recognising(LLVMBuilderRef builder, LLVMValueRef *params)
+{
+    LLVMValueRef word = LLVMBuildTrunc(builder, params[0], LLVMInt32Type(), "");
+    return LLVMBuildAnd(builder, LLVMBuildLoad2(builder, LLVMInt1Type(), any_stored(builder), ""),
+                        LLVMBuildICmp(builder, LLVMIntEQ, word, i32((uint32_t)GPUSHIM__ABSENT), ""),
+                        "");
+}
+
+static void spread_through_memory(LLVMValueRef function, struct map *doubts)
+{
+    struct map carriers = {0}; /* to the site of a shuffle */
+    for (size_t known = 0; known != doubts->count + carriers.count;) {
+        known = doubts->count + carriers.count;
+        EACH_INSTRUCTION_OF (each, function) {
+            LLVMValueRef carrier = carrier_of(each);
+            const struct doubt *stored =
+                carrier && LLVMIsAStoreInst(each) ? map_get(doubts, operand(each, 0)) : NULL;
+            if (stored)
+                map_put(&carriers, carrier, stored->shuffle);
+            if (!carrier || !LLVMIsALoadInst(each) || !map_get(&carriers, carrier) ||
+                map_get(doubts, each))
+                continue;
+            spread(doubts, each, map_get(&carriers, carrier));
+            LLVMBuilderRef builder = after(each);
+            ((struct doubt *)map_get(doubts, each))->flag =
+                call_helper(builder, "is_absent", write_recognising, LLVMInt1Type(),
+                            (LLVMValueRef[]){to_bits(builder, each)}, 1);
+        }
+    }
+}
+
+static void store_doubt(const struct map *doubts, LLVMValueRef store)
+{
+    LLVMValueRef value = operand(store, 0), flag = flag_of(doubts, value);
+    LLVMBuilderRef builder = before(store);
+    LLVMValueRef bits = call_helper(builder, "mark_absent", write_marking, LLVMInt64Type(),
+                                    ARGUMENTS(flag, to_bits(builder, value)));
+    LLVMSetOperand(store, 0, from_bits(builder, bits, LLVMTypeOf(value)));
+}
+
+/* ---- The pass -------------------------------------------------------------------------------- */
+
 /* The library's call for an operation, with its flag if it is a shuffle. */
 static void start_operation(struct map *doubts, struct map *calls, LLVMValueRef operation)
 {
-    LLVMValueRef site = site_for(operation, (struct deed){.waits = true});
+    LLVMValueRef site =
+        site_for(operation, (struct deed){.size = stage_of(operation), .waits = true});
     LLVMValueRef call = hand_over(operation, site);
     map_put(calls, operation, call);
     if (!is_shuffle_call(operation))
@@ -147,10 +219,13 @@ void check_warp_operations(LLVMValueRef function)
     EACH_INSTRUCTION_OF (instruction, function)
         if (builtin_of(instruction) == WARP_OP)
             start_operation(&doubts, &calls, instruction);
+    spread_through_memory(function, &doubts);
 
     EACH_INSTRUCTION_OF (each, function) {
         if (is_shuffle_call(each))
             send_doubt(&doubts, each, map_get(&calls, each));
+        else if (LLVMIsAStoreInst(each) && map_get(&doubts, operand(each, 0)) && carrier_of(each))
+            store_doubt(&doubts, each);
         else if (LLVMIsAStoreInst(each))
             test_write(&doubts, each, operand(each, 1), operand(each, 0));
         else if (builtin_of(each) == ATOMIC)

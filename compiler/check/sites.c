@@ -19,12 +19,16 @@ static unsigned line_at(LLVMMetadataRef location)
     return location ? LLVMDILocationGetLine(location) : 0;
 }
 
+bool is_library_header(const char *file)
+{
+    return is_our_header(file) || strstr(file, "/include/c++/") || strstr(file, "/cuda_wrappers/");
+}
+
 /* The first frame from `location` outwards that is the user's, or NULL. */
 static LLVMMetadataRef users_frame(LLVMMetadataRef location)
 {
     for (; location; location = LLVMDILocationGetInlinedAt(location)) {
-        const char *file = file_at(location);
-        if (line_at(location) && !is_our_header(file) && !strstr(file, "/include/c++/"))
+        if (line_at(location) && !is_library_header(file_at(location)))
             break;
     }
     return location;

@@ -2,11 +2,16 @@
  * Needs: porches. Gives: for each local that such bytes can reach, a shadow with check.h's `unset`
  * byte for each of its own, and a test at each load of a scalar. Promotion dissolves most of that.
  *
- * A local counts as initialised if it is indexed by a variable, or its address goes elsewhere. So
- * does a scalar with any byte that is: code that moves structs by words moves their padding too. */
+ * Those locals are held in memory through a first promotion, which shows what references lead to
+ * them. If the address of one still goes elsewhere, the library keeps its shadow instead.
+ * A scalar with any byte that is set counts as set: code that moves structs by words moves their
+ * padding too. */
 #include "passes.h"
 
-static struct map of_porches;
+#include <string.h>
+
+static const char hold_name[] = "gpushim__hold";
+static struct map of_porches, left_to_library;
 
 LLVMValueRef unset_bytes_of(LLVMValueRef porch)
 {
@@ -14,62 +19,115 @@ LLVMValueRef unset_bytes_of(LLVMValueRef porch)
     return shadow ? shadow : LLVMConstNull(POINTER);
 }
 
-static bool is_in_plain_sight(LLVMValueRef pointer)
+bool is_shadowed_by_library(LLVMValueRef local)
+{
+    return map_get(&left_to_library, local) != NULL;
+}
+
+static LLVMValueRef side_of(LLVMValueRef copy, unsigned index)
+{
+    return underlying_object(operand(copy, index));
+}
+
+/* ---- Which locals ---------------------------------------------------------------------------- */
+
+static bool is_hold(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) && strcmp(callee_name(instruction), hold_name) == 0;
+}
+
+/* Each round takes one step along every chain of copies. */
+void hold_copies(LLVMValueRef function)
+{
+    struct map held = {0};
+    for (size_t known = SIZE_MAX; known != held.count;) {
+        known = held.count;
+        EACH_INSTRUCTION_OF (copy, function) {
+            LLVMValueRef to = is_copy(copy) ? side_of(copy, 0) : NULL;
+            if (!LLVMIsAAllocaInst(to) || !is_local(to) || map_get(&held, to) ||
+                LLVMGetInstructionParent(to) != LLVMGetEntryBasicBlock(function) ||
+                (is_own(operand(copy, 1)) && !map_get(&held, side_of(copy, 1))))
+                continue;
+            map_put(&held, to, to);
+            call_named(after(to), hold_name, LLVMVoidType(), &to, 1);
+        }
+    }
+}
+
+static bool is_in_plain_sight(LLVMValueRef pointer, LLVMValueRef local)
 {
     EACH_USER (user, pointer) {
         uint64_t bytes;
         bool accesses = LLVMIsALoadInst(user) || LLVMIsAMemIntrinsic(user) ||
                         (LLVMIsAStoreInst(user) && operand(user, 0) != pointer);
-        if (accesses ? !has_fixed_size(user, &bytes) || !is_plainly_within(pointer, bytes)
-            : LLVMIsAGetElementPtrInst(user) ? !is_in_plain_sight(user)
-                                             : !(is_pin(user) && is_porch(pointer)))
+        if (accesses
+                ? !has_fixed_size(user, &bytes) || bytes > SMALL_COPY || bytes > bytes_in(local)
+            : LLVMIsAGetElementPtrInst(user) ? !is_in_plain_sight(user, local)
+                                             : !is_hold(user) && !is_pin(user))
+            return false;
+        if (is_copy(user) && !is_porch(local) &&
+            !(is_own(operand(user, 0)) && is_own(operand(user, 1))))
             return false;
     }
     return true;
 }
 
-static bool is_copy(LLVMValueRef instruction)
+/* A copy's two locals are shadowed alike, but a porch can tell the library of its own shadow. */
+static void leave_to_library(LLVMValueRef function, const struct map *held)
 {
-    return LLVMIsAMemIntrinsic(instruction) && !LLVMIsAMemSetInst(instruction);
-}
-
-static bool comes_from_outside(LLVMValueRef copy)
-{
-    LLVMValueRef from = underlying_object(operand(copy, 1));
-    return is_porch(operand(copy, 0)) && !is_local(from) && !is_table(from);
-}
-
-/* Returns whether it has found another. Each round takes one step along every chain of copies. */
-static bool add_shadows(LLVMValueRef function, struct map *shadows)
-{
-    bool found = false;
-    EACH_INSTRUCTION_OF (copy, function) {
-        LLVMValueRef to = is_copy(copy) ? underlying_object(operand(copy, 0)) : NULL;
-        if (!LLVMIsAAllocaInst(to) || map_get(shadows, to) ||
-            !(comes_from_outside(copy) || map_get(shadows, underlying_object(operand(copy, 1)))) ||
-            !is_local(to) || !is_in_plain_sight(to))
-            continue;
-        LLVMValueRef shadow = add_local(function, bytes_in(to));
-        LLVMBuildMemSet(after(shadow), shadow, LLVMConstNull(LLVMInt8Type()), i64(bytes_in(to)), 1);
-        if (is_porch(to)) {
-            pin(after(shadow), shadow);
-            map_put(&of_porches, to, shadow);
+    EACH_INSTRUCTION (local, LLVMGetEntryBasicBlock(function))
+        if (map_get(held, local) && !is_porch(local) && !is_in_plain_sight(local, local))
+            map_put(&left_to_library, local, local);
+    for (size_t known = SIZE_MAX; known != left_to_library.count;) {
+        known = left_to_library.count;
+        EACH_INSTRUCTION_OF (copy, function) {
+            for (unsigned i = 0; is_copy(copy) && i < 2; i++) {
+                LLVMValueRef local = side_of(copy, i);
+                if (map_get(held, local) && !is_porch(local) &&
+                    is_shadowed_by_library(side_of(copy, !i)))
+                    map_put(&left_to_library, local, local);
+            }
         }
-        map_put(shadows, to, shadow);
-        found = true;
     }
-    return found;
+}
+
+/* ---- Shadows in the code itself -------------------------------------------------------------- */
+
+/* The second half is for accesses that stray. */
+static LLVMValueRef add_shadow(LLVMValueRef function, LLVMValueRef local)
+{
+    uint64_t bytes = (is_porch(local) ? 1 : 2) * bytes_in(local);
+    LLVMValueRef shadow = add_local(function, bytes);
+    LLVMBuildMemSet(after(shadow), shadow, LLVMConstNull(LLVMInt8Type()), i64(bytes), 1);
+    if (is_porch(local)) {
+        pin(after(shadow), shadow);
+        map_put(&of_porches, local, shadow);
+    }
+    return shadow;
+}
+
+static LLVMValueRef offset_in_shadow(LLVMBuilderRef builder, LLVMValueRef pointer, uint64_t bytes)
+{
+    LLVMValueRef local = underlying_object(pointer), offset;
+    int64_t fixed;
+    if (has_fixed_offset(pointer, &fixed))
+        offset = i64((uint64_t)fixed);
+    else
+        offset = LLVMBuildPtrDiff2(builder, LLVMInt8Type(), pointer, local, "");
+    LLVMValueRef fits =
+        LLVMBuildICmp(builder, LLVMIntULE, offset, i64(bytes_in(local) - bytes), "");
+    return LLVMBuildSelect(builder, fits, offset, i64(bytes_in(local)), "");
 }
 
 /* NULL if it has none. */
 static LLVMValueRef shadow_at(LLVMBuilderRef builder, const struct map *shadows,
-                              LLVMValueRef pointer)
+                              LLVMValueRef pointer, uint64_t bytes)
 {
     LLVMValueRef shadow = map_get(shadows, underlying_object(pointer));
-    int64_t offset;
-    return shadow && has_fixed_offset(pointer, &offset)
-               ? at_offset(builder, shadow, (uint64_t)offset)
-               : NULL;
+    if (!shadow)
+        return NULL;
+    LLVMValueRef offset = offset_in_shadow(builder, pointer, bytes);
+    return LLVMBuildGEP2(builder, LLVMInt8Type(), shadow, &offset, 1, "");
 }
 
 static bool is_only_passed_on(LLVMValueRef load)
@@ -80,50 +138,66 @@ static bool is_only_passed_on(LLVMValueRef load)
     return true;
 }
 
-static void test_load(LLVMValueRef load, LLVMValueRef shadow)
+/* A load from a porch is a piece of a copy that promotion has split. */
+static void test_load(LLVMValueRef load, const struct map *shadows)
 {
-    LLVMValueRef address = operand(load, 0);
-    int64_t offset;
+    LLVMValueRef address = operand(load, 0), local = underlying_object(address);
+    if (!map_get(shadows, local) || is_porch(local) || !is_scalar(LLVMTypeOf(load)) ||
+        is_only_passed_on(load))
+        return;
     uint64_t bytes = size_of(LLVMTypeOf(load));
-    has_fixed_offset(address, &offset);
-    struct deed deed = {.variable = variable_for(underlying_object(address), load), .size = bytes};
+    struct deed deed = {.variable = variable_for(local, load), .size = bytes};
 
     LLVMBuilderRef builder = before(load);
     LLVMTypeRef type = LLVMIntType(8 * (unsigned)bytes);
-    LLVMValueRef state = LLVMBuildLoad2(builder, type, shadow, "");
+    LLVMValueRef state =
+        LLVMBuildLoad2(builder, type, shadow_at(builder, shadows, address, bytes), "");
     LLVMSetAlignment(state, 1);
     LLVMValueRef all_unset = LLVMConstInt(type, UINT64_MAX / 0xff >> (64 - 8 * bytes), false);
     call_if(builder, LLVMBuildICmp(builder, LLVMIntEQ, state, all_unset, ""),
-            "gpushim__check_unset", ARGUMENTS(site_for(load, deed), i64((uint64_t)offset)));
+            "gpushim__check_unset",
+            ARGUMENTS(site_for(load, deed), offset_in_shadow(builder, address, bytes)));
 }
 
 static void follow_write(LLVMValueRef write, const struct map *shadows)
 {
-    LLVMBuilderRef builder = before(write);
-    LLVMValueRef to = shadow_at(builder, shadows, operand(write, LLVMIsAStoreInst(write) ? 1 : 0));
     uint64_t bytes;
-    if (!to || !has_fixed_size(write, &bytes))
+    if (!has_fixed_size(write, &bytes))
         return;
-    LLVMValueRef from = is_copy(write) ? shadow_at(builder, shadows, operand(write, 1)) : NULL;
+    LLVMBuilderRef builder = before(write);
+    LLVMValueRef to =
+        shadow_at(builder, shadows, operand(write, LLVMIsAStoreInst(write) ? 1 : 0), bytes);
+    LLVMValueRef from =
+        to && is_copy(write) ? shadow_at(builder, shadows, operand(write, 1), bytes) : NULL;
     if (from)
         LLVMBuildMemMove(builder, to, 1, from, 1, i64(bytes));
-    else
+    else if (to)
         LLVMBuildMemSet(builder, to, LLVMConstNull(LLVMInt8Type()), i64(bytes), 1);
 }
 
 void shadow_locals(LLVMValueRef function)
 {
-    struct map shadows = {0};
-    while (add_shadows(function, &shadows))
-        continue;
+    struct map held = {0}, shadows = {0};
+    EACH_INSTRUCTION (hold, LLVMGetEntryBasicBlock(function))
+        if (is_hold(hold))
+            map_put(&held, operand(hold, 0), hold);
+    leave_to_library(function, &held);
+
+    EACH_INSTRUCTION (hold, LLVMGetEntryBasicBlock(function)) {
+        LLVMValueRef local = is_hold(hold) ? operand(hold, 0) : NULL;
+        if (!local)
+            continue;
+        if (is_shadowed_by_library(local))
+            pin(before(hold), local);
+        else
+            map_put(&shadows, local, add_shadow(function, local));
+        LLVMInstructionEraseFromParent(hold);
+    }
+
     EACH_INSTRUCTION_OF (instruction, function) {
-        if (LLVMIsAStoreInst(instruction) || LLVMIsAMemIntrinsic(instruction)) {
+        if (LLVMIsAStoreInst(instruction) || LLVMIsAMemIntrinsic(instruction))
             follow_write(instruction, &shadows);
-        } else if (LLVMIsALoadInst(instruction) && is_scalar(LLVMTypeOf(instruction)) &&
-                   !is_only_passed_on(instruction)) {
-            LLVMValueRef shadow = shadow_at(before(instruction), &shadows, operand(instruction, 0));
-            if (shadow)
-                test_load(instruction, shadow);
-        }
+        else if (LLVMIsALoadInst(instruction))
+            test_load(instruction, &shadows);
     }
 }

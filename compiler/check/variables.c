@@ -39,9 +39,22 @@ bool is_local(LLVMValueRef object)
                                      : is_struct_argument(object);
 }
 
+bool is_shared_array(LLVMValueRef object)
+{
+    return is_stand_in(object) && is_shared_variable(underlying_object(operand(object, 0)));
+}
+
 bool is_object(LLVMValueRef value)
 {
     return is_local(value) || LLVMIsAArgument(value) || is_table(value) || is_stand_in(value);
+}
+
+unsigned place_of_param(LLVMValueRef param)
+{
+    unsigned index = 0;
+    while (LLVMGetParam(LLVMGetParamParent(param), index) != param)
+        index++;
+    return index;
 }
 
 uint64_t bytes_in(LLVMValueRef object)
@@ -50,10 +63,7 @@ uint64_t bytes_in(LLVMValueRef object)
         return size_of(LLVMGlobalGetValueType(object));
     if (LLVMIsAAllocaInst(object))
         return size_of(LLVMGetAllocatedType(object)) * LLVMConstIntGetZExtValue(operand(object, 0));
-    unsigned index = 0;
-    while (LLVMGetParam(LLVMGetParamParent(object), index) != object)
-        index++;
-    return param_layout(LLVMGetParamParent(object), index).size;
+    return param_layout(LLVMGetParamParent(object), place_of_param(object)).size;
 }
 
 uint64_t bytes_of_locals(LLVMValueRef function)
@@ -151,18 +161,30 @@ LLVMValueRef variable_for(LLVMValueRef object, LLVMValueRef user)
         return variable_for_global(underlying_object(operand(object, 0)), user);
 
     bool local = is_local(object);
-    if (!local && LLVMGetLinkage(LLVMGetParamParent(object)) != LLVMExternalLinkage)
-        return NULL; /* an argument, but not a kernel's */
+    if (!local && !is_kernel(LLVMGetParamParent(object)))
+        return NULL;
     if (!map_get(&of_locals, object)) {
         struct description description = {
             .name = name_of_local(object),
             .size = local ? bytes_in(object) : 0,
             .align = 1,
-            .storage = local ? GPUSHIM__IN_LOCAL : GPUSHIM__IN_ARGUMENT,
+            .storage = !local                           ? GPUSHIM__IN_ARGUMENT
+                       : is_shadowed_by_library(object) ? GPUSHIM__IN_COPY
+                                                        : GPUSHIM__IN_LOCAL,
         };
         map_put(&of_locals, object, record(module_of(user), description, user));
     }
     return map_get(&of_locals, object);
+}
+
+LLVMValueRef variable_for_part(LLVMValueRef object, uint64_t bytes, LLVMValueRef user)
+{
+    const char *name = !object               ? ""
+                       : is_table(object)    ? name_of_global(object)
+                       : is_stand_in(object) ? name_of_global(underlying_object(operand(object, 0)))
+                                             : name_of_local(object);
+    return record(module_of(user), (struct description){name, bytes, 1, GPUSHIM__IN_PART, NULL},
+                  user);
 }
 
 void forget_locals(void)

@@ -87,7 +87,9 @@ __attribute__((cold, noinline)) static void
 report_unset(struct gpushim__site *site, const struct gpushim__region *local, size_t offset)
 {
     struct gpushim__party party = gpushim__party_at(site);
-    gpushim__shadow_unset(&party, local, offset);
+    struct gpushim__region kept = *local;
+    kept.name = gpushim__intern(local->name);
+    gpushim__shadow_unset(&party, &kept, offset);
 }
 
 void gpushim__check_unset(struct gpushim__site *site, size_t offset)

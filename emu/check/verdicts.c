@@ -96,9 +96,7 @@ void gpushim__shadow_unset(const struct gpushim__party *party, const struct gpus
         .doubt = MAY_BE_RACE,
         .read_at = gpushim__last_unset_copy,
         .now = {.party = *party, .offset = offset, .bytes = site->size},
-        .region = {.bytes = local->bytes,
-                   .space = local->space,
-                   .name = gpushim__intern(local->name)},
+        .region = {.bytes = local->bytes, .space = local->space, .name = local->name},
         .cure = "they were copied from memory that nothing had written: initialise it first"});
 }
 

@@ -1,24 +1,10 @@
 /* Faults that only show if accesses are traced through the language, and correct code that looks
- * like them. Each kernel takes N numbers, and room for N more that nothing has written. */
-#include "forms.h"
+ * like them. */
+#include "kernel_forms.h"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cuda_fp16.h>
-
-enum { BLOCK = 64, BLOCKS = 2, N = BLOCK * BLOCKS };
-#define T ((int)threadIdx.x)
-#define I ((int)(blockIdx.x * blockDim.x + threadIdx.x))
-
-static int *numbers, *fresh;
-
-#define CASE(name)                                                                                 \
-    __global__ void name(int *in, int *out, int bug);                                              \
-    static void run_##name(int bug)                                                                \
-    {                                                                                              \
-        name<<<BLOCKS, BLOCK>>>(numbers, fresh, bug);                                              \
-    }                                                                                              \
-    __global__ void name(int *in, int *out, int bug)
 
 /* ---- Bounds ---------------------------------------------------------------------------------- */
 
@@ -160,6 +146,60 @@ CASE(vector_by_reference)
     out[I] = four.x + four.y + four.z + four.w; // BUG vector_by_reference
 }
 
+CASE(carved)
+{
+    extern __shared__ char raw[];
+    size_t past_flags = (size_t)(raw + BLOCK + 3);
+    double *sums = (double *)(bug ? past_flags : (past_flags + 7) & ~(size_t)7);
+    raw[T] = 1;
+    sums[T] = in[I]; // BUG carved
+    out[I] = raw[T] + (int)sums[T];
+}
+
+CASE(by_integers)
+{
+    __shared__ int first[BLOCK], second[BLOCK];
+    first[T] = second[T] = in[I];
+    volatile long between = second - first;
+    out[I] = *(int *)((size_t)first + 4 * (T + bug * between)); // BUG by_integers
+}
+
+/* The stray column is the next row's first, so it would otherwise show as a race. */
+CASE(row_too_short)
+{
+    __shared__ int tile[9][8], flat[2][8][8];
+    tile[T / 8][T % 8 + bug] = in[I]; // BUG row_too_short
+    flat[blockIdx.x][0][T] = T;
+    __syncthreads();
+    out[I] = tile[0][T] + (&tile[T / 8][8])[-1] + *(flat[blockIdx.x][1] + T / 2);
+}
+
+struct Record {
+    int count, fixed[4], rest[2];
+};
+
+CASE(member_too_short)
+{
+    const Record *record = (const Record *)in;
+    out[I] = record->rest[T];
+    out[I] += record->fixed[T % 4 + bug]; // BUG member_too_short
+}
+
+struct __attribute__((packed)) Packed {
+    char tag;
+    int value;
+};
+
+CASE(packed)
+{
+    const Packed *each = (const Packed *)in + T;
+    int copied;
+    memcpy(&copied, &each->tag + 1, sizeof copied);
+    out[I] = copied + each->value + (int)((const float3 *)(in + 1))[T / 2].z;
+    if (bug)
+        out[I] = *(const int *)(&each->tag + 1); // BUG packed
+}
+
 /* ---- Initialisation -------------------------------------------------------------------------- */
 
 struct Padded {
@@ -194,6 +234,47 @@ CASE(field_of_copy)
     out[I] = cell.x + cell.y + cell.z;
     if (bug)
         out[I] = cell.w; // BUG field_of_copy
+}
+
+struct Four {
+    int items[4];
+};
+
+static __device__ Four *partly_set(int count)
+{
+    __shared__ Four all[BLOCK];
+    for (int k = 0; k < count; k++)
+        all[T].items[k] = k;
+    return &all[T];
+}
+
+CASE(indexed_copy)
+{
+    Four held = *partly_set(2);
+    held.items[in[0] + 2] = 1;
+    out[I] = held.items[T % (3 + bug)]; // BUG indexed_copy
+}
+
+CASE(captured_copy)
+{
+    Four held = *partly_set(3);
+    auto last = [&] { return bug ? held.items[3] : held.items[2]; }; // BUG captured_copy
+    out[I] = last();
+}
+
+static __device__ int refill(Four &four, int k)
+{
+    if (k == 2)
+        four.items[k] = 1;
+    return k < 0 ? 0 : four.items[k] + refill(four, k - 1); // BUG escaping_copy
+}
+
+CASE(escaping_copy)
+{
+    Four held = *partly_set(2);
+    out[I] = refill(held, 2 + bug);
+    Four again = held;
+    out[I] += again.items[2];
 }
 
 struct Flags {
@@ -233,6 +314,45 @@ CASE(function_pointer)
     in[I] = out[I];
 }
 
+struct Cursor {
+    __device__ virtual const int *moved(const int *from, long by) const
+    {
+        return from + by;
+    }
+    __device__ virtual int at(const int *where) const
+    {
+        return *where; // BUG virtual_calls
+    }
+};
+
+CASE(virtual_calls)
+{
+    if (I != 0)
+        return;
+    apart = out - in;
+    Cursor cursor, *volatile unknown = &cursor;
+    *out = 0;
+    *out = unknown->at(unknown->moved(in, bug * apart));
+}
+
+CASE(kept_by_new)
+{
+    int *own = new int[3]; // BUG kept_by_new
+    if (T != 0 || !bug)
+        delete[] own;
+}
+
+/* An optimiser makes a loop of this, so the kernel's other code needs no stack for it. */
+static __device__ int depth_of(int left)
+{
+    return left == 0 ? 0 : depth_of(left - 1) + 1;
+}
+
+CASE(deep_recursion)
+{
+    out[I] = depth_of(T == 0 ? 5000 : 0);
+}
+
 /* ---- Other threads --------------------------------------------------------------------------- */
 
 static __device__ void meet()
@@ -255,7 +375,46 @@ CASE(barriers_on_one_line)
     T % 2 && bug ? __syncthreads() : __syncthreads(); // BUG barriers_on_one_line
     out[I] = in[I];
 }
+
+#define EITHER(condition) ((condition) ? __syncthreads() : __syncthreads())
+
+CASE(barriers_in_a_macro)
+{
+    EITHER(T % 2 && bug); // BUG barriers_in_a_macro
+}
 // NOLINTEND(bugprone-branch-clone,misc-redundant-expression)
+
+/* In both of these, some of a warp wait at a barrier and the rest at a shuffle. */
+CASE(barrier_passed_by)
+{
+    for (int i = T; i < N + 10 * bug; i += BLOCK)
+        __syncthreads(); // BUG barrier_passed_by
+    out[I] = __shfl_xor_sync(ALL, T, 1);
+}
+
+CASE(shuffle_passed_by)
+{
+    for (int round = 0; round < 3; round++) {
+        __syncthreads();
+        if (!bug || T % 32 < 16)
+            out[I] = __shfl_xor_sync(ALL, T, 1); // BUG shuffle_passed_by
+    }
+}
+
+CASE(absent_in_memory)
+{
+    namespace cg = cooperative_groups;
+    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    __shared__ int sums[BLOCK];
+    if (T >= 48)
+        return;
+    int sum = in[I];
+    for (int d = 16; d > 0; d /= 2)
+        sum += warp.shfl_down(sum, d); // BUG absent_in_memory
+    sums[T] = sum;
+    __syncthreads();
+    out[I] = sums[32 * bug];
+}
 
 CASE(absent_lanes)
 {
@@ -313,44 +472,6 @@ CASE(wide_tile)
     out[I] = cells[BLOCK - 1 - T]; // BUG wide_tile
 }
 
-CASE(spin_with_a_count)
-{
-    __shared__ volatile int flag;
-    if (T == 0)
-        flag = 0;
-    __syncthreads();
-    if (T == BLOCK - 1 && !bug)
-        flag = 1;
-    int tries = 0;
-    for (unsigned pause = 1; !flag; pause = min(2 * pause, 64u), tries++) // BUG spin_with_a_count
-        __nanosleep(pause);
-    out[I] = in[I] + tries;
-}
-
-/* The flag never changes, but each of these loops ends. */
-CASE(spins_that_give_up)
-{
-    const volatile int *never = &in[0];
-    for (int tries = 0; !*never && tries < 300; tries++)
-        continue;
-    int counts[2] = {0, 0};
-    while (!*never && counts[bug] < 300)
-        counts[bug]++;
-    int mine = 0;
-    while (!*never && __any_sync(0xffffffff, T % 32 == 0 && mine < 300))
-        mine += T % 32 == 0;
-    __shared__ volatile int done;
-    done = 0;
-    __syncthreads();
-    for (int steps = 0; !done;) {
-        __syncthreads();
-        if (T == 0 && ++steps == 300)
-            done = 1;
-        __syncthreads();
-    }
-    out[I] = mine;
-}
-
 static const struct form forms[] = {
     FORM(local_index, "out-of-bounds"),
     FORM(local_constant_index, "out-of-bounds"),
@@ -366,36 +487,35 @@ static const struct form forms[] = {
     FORM(dead_store, "out-of-bounds"),
     FORM(copy_of_any_length, "out-of-bounds"),
     FORM(vector_by_reference, "misaligned"),
+    FORM(carved, "misaligned"),
+    FORM(by_integers, "out-of-bounds"),
+    FORM(row_too_short, "out-of-bounds"),
+    FORM(member_too_short, "out-of-bounds"),
+    FORM(packed, "misaligned"),
     FORM(struct_copies, "uninitialized"),
     FORM(field_of_copy, "uninitialized"),
+    FORM(indexed_copy, "uninitialized"),
+    FORM(captured_copy, "uninitialized"),
+    FORM(escaping_copy, "uninitialized"),
     FORM(bit_fields, "uninitialized"),
     FORM(library_results, "out-of-bounds"),
     FORM(function_pointer, "out-of-bounds"),
+    FORM(virtual_calls, "out-of-bounds"),
+    FORM(kept_by_new, "leak"),
+    FORM(deep_recursion, "clean"),
     FORM(barrier_in_helper, "barrier-divergence"),
     FORM(barriers_on_one_line, "barrier-divergence"),
+    FORM(barriers_in_a_macro, "barrier-divergence"),
+    FORM(barrier_passed_by, "barrier-divergence"),
+    FORM(shuffle_passed_by, "warp-mask"),
+    FORM(absent_in_memory, "warp-mask"),
     FORM(absent_lanes, "warp-mask"),
     FORM(halves_of_a_word, "shared-race"),
     FORM(compilers_atomics, "shared-race"),
     FORM(wide_tile, "shared-race"),
-    FORM(spin_with_a_count, "deadlock"),
-    FORM(spins_that_give_up, "clean"),
 };
 
 int main(int argc, char **argv)
 {
-    const struct form *form = choose_form(forms, sizeof forms / sizeof *forms, argc, argv);
-    if (!form)
-        return argc > 1;
-    int values[N];
-    for (int i = 0; i < N; i++)
-        values[i] = i * 37 % 211;
-    cudaMalloc(&numbers, sizeof values);
-    cudaMalloc(&fresh, sizeof values);
-    cudaMemcpy(numbers, values, sizeof values, cudaMemcpyHostToDevice);
-    form->run(argc > 2);
-    cudaError_t error = cudaDeviceSynchronize();
-    cudaFree(numbers);
-    cudaFree(fresh);
-    puts(error == cudaSuccess ? "ok" : cudaGetErrorString(error));
-    return error != cudaSuccess;
+    return run_form(forms, argc, argv);
 }

@@ -27,13 +27,14 @@ endif
 checked_code_scripts = \
     tests/check/cases.sh \
     tests/check/language.sh \
+    tests/check/loops.sh \
     tests/check/mutants.sh \
     tests/check/twins.sh
 
 TESTS += $(checked_code_scripts)
 EXTRA_DIST += $(checked_code_scripts) \
     tests/check/forms.bash tests/check/forms.h \
-    tests/check/constructs.cu \
+    tests/check/constructs.cu tests/check/kernel_forms.h tests/check/loops.cu \
     tests/check/mutants.c tests/check/mutants.h \
     tests/check/mutants_kernels.c tests/check/mutants_model.c \
     tests/check/twins.c

@@ -5,7 +5,7 @@
 need_checked_code
 
 source=$SRCDIR/tests/check/strays.cu
-gpushim-cc --no-warp --gpu-arch=none -o memory "$source"
+gpushim-cc -O2 --no-warp --gpu-arch=none -o memory "$source"
 expect_scenes "$source" ./memory
 
 expect_line past_end.err "kernel 'store', block \(0,0,0\)"

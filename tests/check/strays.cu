@@ -2,6 +2,7 @@
 #include "scenes.h"
 
 #include <gpushim.h>
+#include <numeric>
 
 enum { N = 64 };
 
@@ -90,11 +91,11 @@ __global__ void recurse(int limit, int *out)
 
 __global__ void heap(int index, int frees, int *out)
 {
-    int *own = (int *)malloc(4 * sizeof(int));
-    own[index] = 1; // heap_end=out-of-bounds
+    int *own = (int *)malloc(4 * sizeof(int)); // heap_kept=leak
+    own[index] = 1;                            // heap_end=out-of-bounds
     int *volatile copy = own;
     for (int i = 0; i < frees; i++)
-        free(copy);
+        free(copy); // heap_twice=use-after-free
     if (frees == 1 && index == 1)
         *out = copy[index]; // heap_freed=use-after-free
 }
@@ -203,9 +204,42 @@ static void play_many(int *out)
     cudaFree(all[2998]);
 }
 
+/* Each piece of one array is indexed as the whole is. */
+static void play_pieces()
+{
+    enum { PIECE = 1024 * 1024 };
+    int *pieces[6];
+    for (int *&piece : pieces)
+        cudaMalloc(&piece, PIECE * sizeof(int));
+    for (ptrdiff_t k = 0; k < 6; k++)
+        store<<<1, 1>>>(pieces[k] - k * PIECE, k * PIECE + 5);
+    for (int *piece : pieces)
+        cudaFree(piece);
+}
+
+__attribute__((noinline)) static void allocate_last(int **memory)
+{
+    cudaMalloc(memory, 4); // by_tail_call=leak
+}
+
+static void play_host(const char *scene, int *device)
+{
+    if (SCENE(host))
+        printf("%d\n", device[zero]); // host=invalid-pointer
+    if (SCENE(host_library))
+        zero = std::accumulate(device + zero, device + N, 0); // host_library=invalid-pointer
+    if (SCENE(host_free))
+        free(device); // host_free=invalid-pointer
+    int *managed;
+    cudaMallocManaged(&managed, 64 * 1024);
+    if (SCENE(host_past_end))
+        managed[16 * 1024 + zero] = 1; // host_past_end=out-of-bounds
+    cudaFree(managed);
+}
+
 static void play(const char *scene)
 {
-    int *a = ints(N), *b = ints(N), *out = ints(N), on_host[4] = {0};
+    int *a = ints(N), *b = ints(N), *out = ints(N), *last, on_host[4] = {0};
     if (SCENE(fine))
         play_fine(a, out); // fine=clean
     if (SCENE(past_end))
@@ -265,11 +299,15 @@ static void play(const char *scene)
     if (SCENE(heap_freed))
         heap<<<1, 1>>>(1, 1, out);
     if (SCENE(heap_twice))
-        heap<<<1, 1>>>(0, 2, out); // heap_twice=use-after-free
+        heap<<<1, 1>>>(0, 2, out);
     if (SCENE(heap_kept))
-        heap<<<1, 1>>>(0, 0, out); // heap_kept=leak
-    if (SCENE(host))
-        printf("%d\n", a[zero]); // host=invalid-pointer
+        heap<<<1, 1>>>(0, 0, out);
+    if (strstr(scene, "host") == scene)
+        play_host(scene, a);
+    if (SCENE(pieces))
+        play_pieces(); // pieces=clean
+    if (SCENE(by_tail_call))
+        allocate_last(&last);
     if (SCENE(kept))
         ints(3);
     if (strstr(scene, "part") || SCENE(pool))

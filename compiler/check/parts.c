@@ -1,0 +1,68 @@
+/* parts.c: subscripts that leave a row of an array, or an array that is a member of a struct.
+ * Such an access stays within its object, so it would show only as a race or a wrong value.
+ *
+ * Programs walk a whole array from its first row, and run on past a struct's last member, so
+ * neither of those is held to its length. Nor is a pointer into a part: only `part[index]` itself
+ * is. */
+#include "passes.h"
+
+static bool is_array(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+/* clang ends a struct with an array of bytes where it must spell out the padding. */
+static bool is_last_field(LLVMTypeRef record, unsigned field)
+{
+    unsigned count = LLVMCountStructElementTypes(record);
+    LLVMTypeRef last = LLVMStructGetTypeAtIndex(record, count - 1);
+    return field + 1 == count ||
+           (field + 2 == count && is_array(last) && LLVMGetElementType(last) == LLVMInt8Type());
+}
+
+/* Was the pointer made by choosing one part of this type, with other things beyond it? */
+static bool is_bounded_part(LLVMValueRef pointer, LLVMTypeRef type)
+{
+    unsigned last = opcode_of(pointer) == LLVMGetElementPtr ? operand_count(pointer) - 1 : 0;
+    bool is_field;
+    if (last == 0 || last > 2 || indexed_type(pointer, last, &is_field) != type)
+        return false;
+    LLVMValueRef index = operand(pointer, last);
+    if (!is_field)
+        return !LLVMIsNull(index);
+    LLVMTypeRef record = LLVMGetGEPSourceElementType(pointer);
+    return !is_last_field(record, (unsigned)LLVMConstIntGetZExtValue(index)) ||
+           is_bounded_part(operand(pointer, 0), record);
+}
+
+/* clang writes each subscript and each choice of a member as one such step. */
+static bool selects_within(LLVMValueRef pointer)
+{
+    return opcode_of(pointer) == LLVMGetElementPtr && operand_count(pointer) == 3 &&
+           LLVMIsNull(operand(pointer, 1));
+}
+
+void test_subscripts(LLVMValueRef access, LLVMValueRef address, struct deed deed,
+                     struct request *request)
+{
+    for (LLVMValueRef step = address; selects_within(step); step = operand(step, 0)) {
+        LLVMTypeRef type = LLVMGetGEPSourceElementType(step);
+        LLVMValueRef part = operand(step, 0), index = operand(step, 2);
+        uint64_t length = is_array(type) ? LLVMGetArrayLength2(type) : 0;
+        int64_t fixed;
+        if (length <= 1 || !is_bounded_part(part, type) ||
+            (is_constant(index, &fixed) && (uint64_t)fixed < length))
+            continue;
+
+        deed.variable = variable_for_part(object_of(address), size_of(type), access);
+        LLVMBuilderRef builder = before(access);
+        index = LLVMBuildFreeze(builder, index, "");
+        LLVMValueRef outside = LLVMBuildICmp(builder, LLVMIntUGE, index,
+                                             LLVMConstInt(LLVMTypeOf(index), length, false), "");
+        part = LLVMBuildPointerCast(builder, part, POINTER, "");
+        request->site =
+            LLVMBuildSelect(builder, outside, site_for(access, deed), request->site, "");
+        request->origin = LLVMBuildSelect(builder, outside, part, request->origin, "");
+        request->leaves_part = LLVMBuildOr(builder, outside, request->leaves_part, "");
+    }
+}
