@@ -91,7 +91,7 @@ static bool is_write(const ucontext_t *context)
 }
 
 /* The instruction is run again on return, so the memory has to be opened to it. */
-static void on_host(uintptr_t address, const void *context)
+static void on_host(uintptr_t address, void *context)
 {
     struct gpushim__party party = {.spot = gpushim__signal_spot(context)};
     struct gpushim__region *region = gpushim__region_at((void *)address);
@@ -100,7 +100,8 @@ static void on_host(uintptr_t address, const void *context)
         gpushim__report_stray(&party, verb, address, 0);
         gpushim__unprotect(address, 1);
     } else if (region->space == GPUSHIM__MANAGED_SPACE || region->space == GPUSHIM__PINNED_SPACE) {
-        gpushim__shadow_touched(region, address - region->start, party.spot, is_write(context));
+        gpushim__shadow_touched(region, address - region->start, party.spot, is_write(context),
+                                context);
     } else {
         gpushim__report_touch(&party, verb, region, address);
         gpushim__unprotect(region->start, region->bytes);

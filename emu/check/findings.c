@@ -8,12 +8,11 @@
  * - the host against an atomic, which a system fence may show to be a message to it. */
 #include "findings.h"
 
+#include "single_step.h"
 #include "verdicts.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_HELD = 64 };
 static struct finding held[MOST_HELD];
@@ -88,21 +87,6 @@ static void publish(const struct finding *finding)
 
 /* ---- Holding back ---------------------------------------------------------------------------- */
 
-/* A debugger is to stop at the faulty access, which a report that is held back has long passed. */
-static bool is_traced(void)
-{
-    static int traced = -1;
-    if (traced < 0) {
-        char status[1024] = "";
-        int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-        traced = file >= 0 && read(file, status, sizeof status - 1) > 0 &&
-                 strstr(status, "TracerPid:") && !strstr(status, "TracerPid:\t0");
-        if (file >= 0)
-            close(file);
-    }
-    return traced;
-}
-
 static struct finding take(unsigned index)
 {
     struct finding taken = held[index];
@@ -151,8 +135,10 @@ void gpushim__submit_finding(struct finding *finding)
     finding->moment = gpushim__moment();
     if (finding->kind != GPUSHIM__UNINITIALIZED)
         replace_early_reads(finding);
-    if (finding->doubt == SURE ||
-        (finding->doubt != MAY_BE_GUESS && finding->doubt != MAY_BE_MESSAGE && is_traced())) {
+
+    /* A debugger is to stop at the faulty access, which a report that is held back has passed. */
+    if (finding->doubt == SURE || (finding->doubt != MAY_BE_GUESS &&
+                                   finding->doubt != MAY_BE_MESSAGE && gpushim__is_traced())) {
         publish(finding);
         return;
     }

@@ -172,7 +172,7 @@ void gpushim__shadow_atomic(const struct gpushim__access *access, enum gpushim__
     enum gpushim__plane plane = wrote ? atomic_plane(access, observes) : GPUSHIM__ATOMIC_READS;
 
     /* An exchange is also how a word is stored atomically. */
-    if (op != GPUSHIM__EXCH && is_unset(&visit, &old))
+    if ((op != GPUSHIM__EXCH || observes) && is_unset(&visit, &old))
         gpushim__read_unset(access, plane);
     if (wrote)
         gpushim__set_scalar(visit.set, visit.offset, access->bytes);

@@ -1,33 +1,49 @@
 /* Pages are closed from when work is queued until the host has waited for it, whenever it is done.
- * The host's first read and first write of a closed page are recorded as accesses, and open it.
+ * A touch of a closed page is recorded as an access. Where a few pages hold several pieces of
+ * work, the page is then closed again. Elsewhere only its first read and first write are seen.
  *
  * A system call that system_calls.c does not know fails on a closed page. So little is closed: what
  * a copy covers, and the allocations that a launch's arguments lead to. */
 #include "host_pages.h"
 
+#include "frame.h"
+#include "single_step.h"
 #include "transfers.h"
 
+#include "emu/tools.h"
+
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Past the first limit the oldest is opened. Past the second a closure is opened as a whole, since
- * each touch costs a signal and splits a mapping. */
-enum { MOST_CLOSURES = 256, MOST_TOUCHES = 128 };
+enum {
+    MOST_CLOSURES = 256,     /* then the oldest is opened */
+    MOST_OPENED = 8192,      /* pages of all closures, since each may split a mapping */
+    MOST_STEPPED_PAGES = 16, /* of a closure that is closed again after each touch, */
+    MOST_STEPS = 32 * 1024,  /* which costs two signals, and is done this often in a process */
+    MOST_PAGES_OF_STEP = 4
+};
 
 struct closure {
     const struct gpushim__region *region;
     uintptr_t from, to;
     struct gpushim__ticket ticket;
     int protection;
-    unsigned touches;
+    unsigned opened; /* pages */
 };
 
 static struct closure closures[MOST_CLOSURES];
 static unsigned count;
 
-/* Valgrind, for one, calls every fault a read. So a page's second in a row opens it for writes. */
+/* Some emulated CPUs call every fault a read. So a page's second in a row opens it for writes. */
 static uintptr_t last_read_page;
+
+/* The pages that are open for the instruction that this thread is stepping over. */
+static _Thread_local struct {
+    uintptr_t pages[MOST_PAGES_OF_STEP];
+    unsigned count;
+} step __attribute__((tls_model("initial-exec")));
 
 static uintptr_t page_of(uintptr_t address)
 {
@@ -55,24 +71,30 @@ static void apply(uintptr_t from, uintptr_t to, int protection)
                     protection);
 }
 
+static void close_again(uintptr_t from, uintptr_t to)
+{
+    apply(from, to, PROT_READ);
+    apply(from, to, PROT_NONE);
+}
+
 static void remove_closure(unsigned index)
 {
     struct closure gone = closures[index];
     memmove(&closures[index], &closures[index + 1], (--count - index) * sizeof gone);
     protect(gone.from, gone.to, PROT_READ | PROT_WRITE);
-    apply(gone.from, gone.to, PROT_READ);
-    apply(gone.from, gone.to, PROT_NONE);
+    close_again(gone.from, gone.to);
 }
 
+/* Valgrind does not keep registers exact enough to go on after a fault. */
 static void add_closure(struct closure closure)
 {
-    if (closure.from >= closure.to)
+    if (closure.from >= closure.to || gpushim__under_valgrind())
         return;
     for (struct closure *same = closures; same != closures + count; same++) {
         if (same->from == closure.from && same->to == closure.to &&
             same->protection == closure.protection && same->ticket.slot == closure.ticket.slot) {
             same->ticket = closure.ticket;
-            if (same->touches == 0)
+            if (same->opened == 0)
                 return;
             remove_closure((unsigned)(same - closures));
             break;
@@ -158,27 +180,66 @@ void gpushim__abandon_pages(const struct gpushim__region *region)
             remove_closure(i);
 }
 
-static bool is_closed(uintptr_t from, uintptr_t to)
+/* ---- Touches --------------------------------------------------------------------------------- */
+
+/* The size of the smallest closure that has a part of this range, or SIZE_MAX. */
+static size_t closed_bytes(uintptr_t from, uintptr_t to)
 {
+    size_t least = SIZE_MAX;
     for (const struct closure *each = closures; each != closures + count; each++)
-        if (each->from < to && from < each->to)
-            return true;
-    return false;
+        if (each->from < to && from < each->to && each->to - each->from < least)
+            least = each->to - each->from;
+    return least;
+}
+
+static void end_step(void)
+{
+    int saved = errno;
+    gpushim__take_turn();
+    while (step.count > 0) {
+        uintptr_t page = step.pages[--step.count];
+        close_again(page, page_after(page + 1));
+    }
+    gpushim__give_turn();
+    errno = saved;
+}
+
+static bool begin_step(uintptr_t page, void *context)
+{
+    static unsigned steps;
+    if (steps == MOST_STEPS || step.count == MOST_PAGES_OF_STEP ||
+        closed_bytes(page, page + 1) > MOST_STEPPED_PAGES * (size_t)getpagesize() ||
+        !gpushim__step_once(context, end_step))
+        return false;
+    steps++;
+    step.pages[step.count++] = page;
+    return true;
+}
+
+static void leave_open(uintptr_t page)
+{
+    unsigned opened = 0;
+    for (unsigned i = 0; i < count; i++)
+        opened += closures[i].opened;
+    for (unsigned i = count; i-- > 0;)
+        if (closures[i].from <= page && page < closures[i].to && ++closures[i].opened > 1 &&
+            opened > MOST_OPENED)
+            remove_closure(i);
 }
 
 void gpushim__shadow_touched(struct gpushim__region *region, size_t offset, gpushim__spot spot,
-                             bool writes)
+                             bool writes, void *context)
 {
     uintptr_t page = page_of(region->start + offset);
     if (offset < region->bytes)
         gpushim__watch_host(region, offset, 1, spot, writes);
-    for (unsigned i = count; i-- > 0;)
-        if (closures[i].from <= page && page < closures[i].to &&
-            ++closures[i].touches > MOST_TOUCHES)
-            remove_closure(i);
 
-    bool for_reads = !writes && page != last_read_page && is_closed(page, page + 1);
-    last_read_page = page;
+    bool for_reads = false;
+    if (!begin_step(page, context)) {
+        leave_open(page);
+        for_reads = !writes && page != last_read_page && closed_bytes(page, page + 1) < SIZE_MAX;
+        last_read_page = page;
+    }
     protect(page, page_after(page + 1), for_reads ? PROT_READ : PROT_READ | PROT_WRITE);
 }
 
@@ -189,7 +250,7 @@ void *gpushim__host_uses(void *buffer, size_t bytes, bool writes)
         return buffer;
     size_t offset = (uintptr_t)buffer - region->start;
     bytes = bytes < region->bytes - offset ? bytes : region->bytes - offset;
-    if (bytes > 0 && is_closed((uintptr_t)buffer, (uintptr_t)buffer + bytes))
+    if (bytes > 0 && closed_bytes((uintptr_t)buffer, (uintptr_t)buffer + bytes) < SIZE_MAX)
         gpushim__watch_host(region, offset, bytes, gpushim__host_spot(), writes);
     return region->real + offset;
 }

@@ -22,6 +22,7 @@ core_sources += \
     emu/check/races.c emu/check/visit.h \
     emu/check/regions.c \
     emu/check/report.c \
+    emu/check/single_step.c emu/check/single_step.h \
     emu/check/spins.c \
     emu/check/spots.c \
     emu/check/streams.c emu/check/streams.h \

@@ -8,11 +8,15 @@
 
 static LIST_HEAD(, gpushim__memory_shadow) with_bitmaps;
 
+static bool can_have_bitmap(const struct gpushim__region *region)
+{
+    return gpushim__checks & GPUSHIM__CHECK_INIT &&
+           (region->space == GPUSHIM__DEVICE_SPACE || region->space == GPUSHIM__HEAP_SPACE);
+}
+
 static void make_bitmap(struct gpushim__memory_shadow *memory)
 {
-    enum gpushim__space space = memory->region->space;
-    if (!(gpushim__checks & GPUSHIM__CHECK_INIT) ||
-        (space != GPUSHIM__DEVICE_SPACE && space != GPUSHIM__HEAP_SPACE))
+    if (!can_have_bitmap(memory->region))
         return;
     memory->set = gpushim__need(gpushim__bitmap_bytes(memory->region->bytes));
     LIST_INSERT_HEAD(&with_bitmaps, memory, link);
@@ -44,7 +48,8 @@ void gpushim__assume_all_set(void)
     }
 }
 
-/* The host's stores are not seen, so managed memory has no bitmap. It starts out full of a mark. */
+/* The host's stores are not seen, so its memory has no bitmap. Instead a mark stands in each word
+ * that is not set: in new managed memory, and in what a copy brings from the device. */
 enum { MOST_MARKED_BYTES = 256 << 20, NEARBY_BYTES = 32 };
 static const uint32_t mark = 0xffd1ce5b;
 
@@ -125,15 +130,58 @@ static void pass_on_row(struct gpushim__memory_shadow *to, size_t to_offset,
     }
 }
 
+static bool has_exported;
+
+/* Words that nothing has written may hold anything, so the source itself gets the marks. */
+static void export_row(const struct gpushim__memory_shadow *from, size_t offset, size_t bytes)
+{
+    static const unsigned char word[sizeof mark] = {1, 1, 1, 1};
+    unsigned char unset[sizeof mark];
+    if (!gpushim__any_unset(from->set, offset, bytes))
+        return;
+    for (size_t at = offset + -offset % sizeof mark; at + sizeof mark <= offset + bytes;
+         at += sizeof mark)
+        if (gpushim__get_unset(from->set, at, sizeof mark, unset) &&
+            memcmp(unset, word, sizeof mark) == 0)
+            memcpy(from->region->real + at, &mark, sizeof mark);
+    has_exported = true;
+}
+
+/* A lone mark may be chance, or a word of which the host has written a part. */
+static void import_row(struct gpushim__memory_shadow *to, size_t offset, const char *from,
+                       size_t bytes)
+{
+    enum { SHORTEST_RUN = 4 * sizeof mark };
+    for (size_t at = 0, run = 0; at + sizeof mark <= bytes; at += sizeof mark) {
+        run = memcmp(from + at, &mark, sizeof mark) == 0 ? run + sizeof mark : 0;
+        size_t fresh = run > SHORTEST_RUN ? sizeof mark : run;
+        if (run >= SHORTEST_RUN)
+            gpushim__set_range(gpushim__need_bitmap(to), offset + at + sizeof mark - fresh, fresh,
+                               false);
+    }
+}
+
 void gpushim__pass_on_set(const struct gpushim__work *work)
 {
-    if (!work->to || !work->to->shadow)
-        return;
     const struct gpushim__rows *rows = &work->rows;
+    struct gpushim__memory_shadow *to = work->to ? work->to->shadow : NULL;
     const struct gpushim__memory_shadow *from = work->from ? work->from->shadow : NULL;
-    size_t to_offset = (uintptr_t)rows->dst - work->to->start;
-    size_t from_offset = from ? (uintptr_t)rows->src - work->from->start : 0;
-    for (size_t row = 0; row < rows->count; row++)
-        pass_on_row(work->to->shadow, to_offset + row * rows->dst_pitch, from ? from->set : NULL,
-                    from_offset + row * rows->src_pitch, rows->row_bytes);
+    bool to_device = to && can_have_bitmap(work->to);
+    bool may_have_marks =
+        from ? is_marked(work->from) || (has_exported && !can_have_bitmap(work->from))
+             : has_exported && rows->src && !work->from;
+    for (size_t row = 0; row < rows->count; row++) {
+        uintptr_t src = (uintptr_t)rows->src + row * rows->src_pitch;
+        size_t from_offset = from ? src - work->from->start : 0;
+        if (!to_device) {
+            if (from)
+                export_row(from, from_offset, rows->row_bytes);
+            continue;
+        }
+        size_t to_offset = (uintptr_t)rows->dst - work->to->start + row * rows->dst_pitch;
+        pass_on_row(to, to_offset, from ? from->set : NULL, from_offset, rows->row_bytes);
+        if (may_have_marks)
+            import_row(to, to_offset, from ? work->from->real + from_offset : (const char *)src,
+                       rows->row_bytes);
+    }
 }

@@ -17,9 +17,9 @@ bool gpushim__shadow_fill(const struct gpushim__region *region);
 void gpushim__shadow_reused(struct gpushim__region *region, size_t offset, size_t bytes);
 
 /* The host has touched managed or pinned memory whose pages were closed, at `spot`. This comes from
- * a signal handler, and must open them. */
+ * a signal handler, which has this context, and must open them. */
 void gpushim__shadow_touched(struct gpushim__region *region, size_t offset, gpushim__spot spot,
-                             bool writes);
+                             bool writes, void *context);
 
 /* Make the reports that are held back, and say whether there are any. */
 void gpushim__shadow_flush(void);

@@ -31,7 +31,7 @@ static unsigned in_callbacks;
 static size_t unfinished;    /* pieces of work */
 static bool host_has_waited; /* since findings were last let go */
 
-uint64_t gpushim__settled_serial;
+uint64_t gpushim__settled_serial, gpushim__queued_serial;
 
 /* ---- Clocks and slots ------------------------------------------------------------------------ */
 
@@ -125,7 +125,7 @@ void gpushim__shadow_queued(struct gpushim__work *work)
     }
     join(&errand->after, &slot->clock);
     raise_to(&slot->clock, errand->ticket);
-    slot->queued = errand->ticket.serial;
+    gpushim__queued_serial = slot->queued = errand->ticket.serial;
     unfinished++;
     host_has_waited &= unfinished > 1;
     if (gpushim__checks & GPUSHIM__CHECK_RACE && in_callbacks == 0)

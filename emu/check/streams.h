@@ -74,4 +74,7 @@ struct gpushim__errand gpushim__host_errand(gpushim__spot spot);
 /* Nothing up to this serial can race with what is to come. */
 extern uint64_t gpushim__settled_serial;
 
+/* Of the last work on any stream. Later ones are the host's own accesses. */
+extern uint64_t gpushim__queued_serial;
+
 #endif

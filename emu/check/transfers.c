@@ -105,9 +105,28 @@ static bool meet_threads(const struct gpushim__memory_shadow *memory, size_t fro
     return false;
 }
 
+/* A loop of the host's is kept as one transfer, with a row for each touch. */
+static bool extend(struct gpushim__transfer *run, const struct gpushim__transfer *touch)
+{
+    if (run->spot != touch->spot || run->writes != touch->writes ||
+        run->row_bytes != touch->row_bytes || touch->offset < gpushim__end_of(run) ||
+        (run->rows > 1 && touch->offset != run->offset + run->rows * run->pitch))
+        return false;
+    run->pitch = (touch->offset - run->offset) / run->rows;
+    run->rows++;
+    return true;
+}
+
 static void remember(struct gpushim__memory_shadow *memory,
                      const struct gpushim__transfer *transfer)
 {
+    memset(memory->clear, 0, sizeof memory->clear);
+    for (unsigned i = memory->transfer_count;
+         transfer->kind == GPUSHIM__CALLBACK && i-- > 0 &&
+         memory->transfers[i].ticket.serial > gpushim__queued_serial;)
+        if (extend(&memory->transfers[i], transfer))
+            return;
+
     if (memory->transfer_count == MOST_TRANSFERS)
         memmove(memory->transfers, memory->transfers + 1,
                 --memory->transfer_count * sizeof *transfer);
@@ -120,7 +139,6 @@ static void remember(struct gpushim__memory_shadow *memory,
         memory->transfers = moved;
     }
     memory->transfers[memory->transfer_count++] = *transfer;
-    memset(memory->clear, 0, sizeof memory->clear);
 }
 
 static void watch(struct gpushim__memory_shadow *memory, struct gpushim__transfer transfer,

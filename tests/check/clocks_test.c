@@ -1,6 +1,7 @@
 /* The race checker against a model that keeps a whole vector clock for every thread, and every
  * access for ever. Random events drive both. Accesses that the model finds racy are mostly left
  * out, so that long runs are free of races; each run then ends with one that only just is not. */
+#include "emu/check/frame.h"
 #include "emu/check/history.h"
 
 #include <check.h>
@@ -66,6 +67,14 @@ bool gpushim__report(enum gpushim__kind kind, const struct gpushim__party *party
     (void)kind, (void)party, (void)other, (void)format;
     reports++;
     return false;
+}
+
+void gpushim__take_turn(void)
+{
+}
+
+void gpushim__give_turn(void)
+{
 }
 
 gpushim__spot gpushim__host_spot(void)

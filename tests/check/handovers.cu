@@ -272,6 +272,46 @@ CASE(chunks_of_a_page)
     }
 }
 
+/* Only single steps see past the first touch of a page. */
+#ifdef __x86_64__
+CASE(second_half_of_a_page)
+{
+    produce<<<1, N, 0, one>>>(data, 1);
+    cudaMemcpyAsync(pinned, data, 4 * BYTES, cudaMemcpyDeviceToHost, one);
+    cudaMemcpyAsync(pinned + 4 * N, out, BYTES, cudaMemcpyDeviceToHost, two);
+    cudaStreamSynchronize(one);
+    for (int i = 0; i < 4 * N + bug; i++)
+        sink = pinned[i]; // BUG second_half_of_a_page
+}
+
+/* The kernel may run after all of these stores, of which the first is the fault. */
+CASE(many_stores)
+{
+    consume<<<1, N, 0, one>>>(managed, out);
+    for (int i = N - bug; i < 12 * N; i++)
+        managed[i] = i; // BUG many_stores
+}
+#endif
+
+CASE(far_into_an_array)
+{
+    enum { COUNT = 1 << 19 };
+    int *numbers;
+    cudaMallocManaged(&numbers, COUNT * sizeof(int));
+    produce<<<1, N>>>(numbers + COUNT - 1024, 1);
+    for (int i = 0; i < COUNT - 1024 + bug; i++)
+        numbers[i] = 0; // BUG far_into_an_array
+    cudaFree(numbers);
+}
+
+CASE(there_and_back)
+{
+    cudaMemcpy(pageable, fresh, 2 * BYTES, cudaMemcpyDeviceToHost);
+    memset(pageable, 0, BYTES - bug * sizeof(int));
+    cudaMemcpy(data, pageable, 2 * BYTES, cudaMemcpyHostToDevice);
+    consume<<<1, N>>>(data, out);
+}
+
 CASE(managed_never_set)
 {
     int *numbers;
@@ -450,6 +490,12 @@ static const struct form forms[] = {
     FORM(behind_a_pointer, "stream-race"),
     FORM(input_changed, "stream-race"),
     FORM(chunks_of_a_page, "stream-race"),
+#ifdef __x86_64__
+    FORM(second_half_of_a_page, "stream-race"),
+    FORM(many_stores, "stream-race"),
+#endif
+    FORM(far_into_an_array, "stream-race"),
+    FORM(there_and_back, "uninitialized"),
     FORM(managed_never_set, "uninitialized"),
     FORM(managed_total, "uninitialized"),
     FORM(read_beside_a_copy, "stream-race"),

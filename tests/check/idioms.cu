@@ -519,6 +519,11 @@ CASE(lock_that_is_tested_first)
     }
 }
 
+CASE(lock_never_opened)
+{
+    at.out[I] = atomicExch(&(bug ? at.fresh : at.flags)[I], 1); // BUG lock_never_opened
+}
+
 CASE(lock_for_each_bucket)
 {
     int bucket = at.in[I] % 5, *lock = &at.flags[bug ? T % 5 : bucket];
@@ -647,6 +652,7 @@ static const struct form forms[] = {
     FORM(barrier_with_a_sense, "global-race"),
     FORM(lock_for_a_block, "global-race"),
     FORM(lock_that_is_tested_first, "global-race"),
+    FORM(lock_never_opened, "uninitialized"),
     FORM(lock_for_each_bucket, "global-race"),
     FORM(bottom_up, "global-race"),
     FORM(stack_by_cas, "global-race"),
