@@ -107,10 +107,10 @@ static LLVMValueRef reduce(struct widener *w, LLVMValueRef call)
         int64_t neutral;
         LLVMOpcode opcode; /* 0 if it is the intrinsic of that name */
     } kinds[] = {
-        [GPUSHIM__SUM] = {"add", 0, LLVMAdd},     [GPUSHIM__LEAST] = {"smin", INT32_MAX},
-        [GPUSHIM__LEAST_UNSIGNED] = {"umin", -1}, [GPUSHIM__MOST] = {"smax", INT32_MIN},
-        [GPUSHIM__MOST_UNSIGNED] = {"umax", 0},   [GPUSHIM__AND_ALL] = {"and", -1, LLVMAnd},
-        [GPUSHIM__OR_ALL] = {"or", 0, LLVMOr},    [GPUSHIM__XOR_ALL] = {"xor", 0, LLVMXor},
+        [GPUSHIM__SUM] = {"add", 0, LLVMAdd},        [GPUSHIM__LEAST] = {"smin", INT32_MAX, 0},
+        [GPUSHIM__LEAST_UNSIGNED] = {"umin", -1, 0}, [GPUSHIM__MOST] = {"smax", INT32_MIN, 0},
+        [GPUSHIM__MOST_UNSIGNED] = {"umax", 0, 0},   [GPUSHIM__AND_ALL] = {"and", -1, LLVMAnd},
+        [GPUSHIM__OR_ALL] = {"or", 0, LLVMOr},       [GPUSHIM__XOR_ALL] = {"xor", 0, LLVMXor},
     };
     LLVMBuilderRef builder = w->builder;
     enum gpushim__warp_op op = warp_op_of(call);
