@@ -12,6 +12,7 @@ detail_HEADERS = \
     include/gpushim/detail/cuda.h \
     include/gpushim/detail/cuda_atomics.h \
     include/gpushim/detail/cuda_faults.h \
+    include/gpushim/detail/cuda_qualifiers.h \
     include/gpushim/detail/cuda_report.h \
     include/gpushim/detail/cuda_warps.h \
     include/gpushim/detail/hide_macros.h \

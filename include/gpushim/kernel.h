@@ -81,6 +81,10 @@
 #define GPUSHIM_CUDA 1
 #endif
 
+#ifdef __CUDACC__
+#include "detail/cuda_qualifiers.h"
+#endif
+
 #include "detail/hide_macros.h"
 
 /* Our inline functions are C, and their parameters may have the names of the user's globals. */

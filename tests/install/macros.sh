@@ -59,12 +59,27 @@ cat >real.c <<'END'
 #define offset 6
 #define unused 7
 #define type int
+#define constant 0
+#define device card
+#define global 0
+#define host 0
+#define shared 0
+#define noinline __attribute__((noinline))
 #include <gpushim/kernel.h>
 
 GPUSHIM_CONSTANT(type, zeros, [size]);
 
+GPUSHIM_FN void meet(void)
+{
+    GPUSHIM_SHARED(type, tile, [size]);
+    tile[gpushim_thread_idx().x] = 1;
+    gpushim_sync_threads();
+    gpushim_assert(tile[0] == tile[1]);
+}
+
 GPUSHIM_KERNEL(add, (type *, out))
 {
+    meet();
     gpushim_atomic_add(out, count + width + value + offset + unused + gpushim_constant(zeros)[1]);
 }
 

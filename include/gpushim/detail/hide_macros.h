@@ -15,27 +15,27 @@
 /* clang-format off */
 #ifndef GPUSHIM__RESTORE_MACROS
 #define GPUSHIM__ORDINARY_NAMES(m)                                                                 \
-    m(abi) m(add) m(address) m(align) m(aligned) m(all) m(args) m(array) m(assertion) m(at)        \
-    m(axis) m(backend) m(before) m(began) m(bits) m(block) m(bound) m(byte) m(bytes) m(cause)      \
-    m(change) m(checked) m(claimed) m(code) m(complete) m(compute_major) m(compute_minor)          \
-    m(config) m(config_size) m(constant) m(constant_bytes) m(constants) m(cooperative) m(count)    \
-    m(counted) m(counting) m(cpu) m(d) m(defines) m(device) m(dim) m(done) m(dst) m(dst_pitch)     \
-    m(dynamic_bytes) m(dynamic_shared) m(end) m(entry) m(event) m(expected) m(f) m(file) m(first)  \
-    m(for_debugger) m(from) m(function) m(gangs) m(given) m(gpu_entry) m(grid) m(high) m(hook)     \
-    m(i) m(idx) m(image) m(index) m(indices) m(info) m(integer) m(is_bool) m(is_pass) m(is_signed) \
-    m(kernel) m(kind) m(l) m(lanes) m(late) m(late_site) m(layout) m(left) m(length) m(level)      \
-    m(line) m(list) m(ll) m(loaded) m(low) m(mask) m(max) m(max_block) m(max_block_threads)        \
-    m(max_grid) m(max_shared_bytes) m(max_threads) m(memory) m(memory_bytes) m(message)            \
-    m(milliseconds) m(min) m(module) m(multiprocessors) m(mutex_atomics) m(name) m(next)           \
-    m(no_warp_reason) m(noplt) m(noreturn) m(nothrow) m(now) m(number) m(offset) m(old) m(op)      \
-    m(operand) m(options) m(ordered) m(other) m(others) m(param_count) m(params) m(part) m(parts)  \
-    m(passes) m(path) m(predicate) m(pun) m(rank) m(reach) m(record) m(report) m(rest) m(right)    \
-    m(room) m(row_bytes) m(rows) m(run) m(seen) m(share) m(shared_bytes) m(shared_limit)           \
-    m(shared_per_thread) m(site) m(sites) m(size) m(source) m(src) m(src_pitch) m(stack_bytes)     \
-    m(start) m(state) m(static_shared) m(static_shared_bytes) m(status) m(stream) m(sum) m(text)   \
-    m(thread) m(threads) m(tls_model) m(to) m(top) m(total) m(truth) m(type) m(u) m(ul) m(ull)     \
-    m(unused) m(user) m(value) m(w) m(waiting) m(warp) m(warp_count) m(warp_size) m(whole)         \
-    m(width) m(word) m(words) m(workspace) m(x) m(y) m(z)
+    m(abi) m(add) m(address) m(align) m(aligned) m(all) m(always_inline) m(args) m(array)          \
+    m(assertion) m(at) m(axis) m(backend) m(before) m(began) m(bits) m(block) m(bound) m(byte)     \
+    m(bytes) m(cause) m(change) m(checked) m(claimed) m(code) m(complete) m(compute_major)         \
+    m(compute_minor) m(config) m(config_size) m(constant) m(constant_bytes) m(constants)           \
+    m(cooperative) m(count) m(counted) m(counting) m(cpu) m(d) m(defines) m(device) m(dim) m(done) \
+    m(dst) m(dst_pitch) m(dynamic_bytes) m(dynamic_shared) m(end) m(entry) m(event) m(expected)    \
+    m(f) m(file) m(first) m(for_debugger) m(from) m(function) m(gangs) m(given) m(gpu_entry)       \
+    m(grid) m(high) m(hook) m(i) m(idx) m(image) m(index) m(indices) m(info) m(integer) m(is_bool) \
+    m(is_pass) m(is_signed) m(kernel) m(kind) m(l) m(lanes) m(late) m(late_site) m(layout) m(left) \
+    m(length) m(level) m(line) m(list) m(ll) m(loaded) m(low) m(mask) m(max) m(max_block)          \
+    m(max_block_threads) m(max_grid) m(max_shared_bytes) m(max_threads) m(memory) m(memory_bytes)  \
+    m(message) m(milliseconds) m(min) m(module) m(multiprocessors) m(mutex_atomics) m(name)        \
+    m(next) m(no_warp_reason) m(noinline) m(noplt) m(noreturn) m(nothrow) m(now) m(number)         \
+    m(offset) m(old) m(op) m(operand) m(options) m(ordered) m(other) m(others) m(param_count)      \
+    m(params) m(part) m(parts) m(passes) m(path) m(predicate) m(pun) m(rank) m(reach) m(record)    \
+    m(report) m(rest) m(right) m(room) m(row_bytes) m(rows) m(run) m(seen) m(share)                \
+    m(shared_bytes) m(shared_limit) m(shared_per_thread) m(site) m(sites) m(size) m(source) m(src) \
+    m(src_pitch) m(stack_bytes) m(start) m(state) m(static_shared) m(static_shared_bytes)          \
+    m(status) m(stream) m(sum) m(text) m(thread) m(threads) m(tls_model) m(to) m(top) m(total)     \
+    m(truth) m(type) m(u) m(ul) m(ull) m(unused) m(user) m(value) m(w) m(waiting) m(warp)          \
+    m(warp_count) m(warp_size) m(whole) m(width) m(word) m(words) m(workspace) m(x) m(y) m(z)
 #define GPUSHIM__SAVE(name) GPUSHIM__SAY(push_macro(#name))
 #define GPUSHIM__RESTORE(name) GPUSHIM__SAY(pop_macro(#name))
 #define GPUSHIM__SAY(text) _Pragma(#text)
@@ -50,6 +50,7 @@ GPUSHIM__ORDINARY_NAMES(GPUSHIM__SAVE)
 #undef align
 #undef aligned
 #undef all
+#undef always_inline
 #undef args
 #undef array
 #undef assertion
@@ -149,6 +150,7 @@ GPUSHIM__ORDINARY_NAMES(GPUSHIM__SAVE)
 #undef name
 #undef next
 #undef no_warp_reason
+#undef noinline
 #undef noplt
 #undef noreturn
 #undef nothrow
