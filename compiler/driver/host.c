@@ -66,6 +66,7 @@ static void name_side_files(struct list *arguments, struct unit *unit)
     if (!last_option(unit->options, "--coverage -coverage -ftest-coverage -fprofile-* -fdump-* "
                                     "-fbranch-probabilities -*save-temps* -dumpbase -dumpdir"))
         return;
+    expect_output(side_file(unit, ".gcno"));
     if (!unit->host.clang) {
         ADD(arguments, "-dumpdir", "", "-dumpbase", side_file(unit, ".c"), "-dumpbase-ext", ".c");
         unit->host_frames = side_file(unit, ".su");
@@ -115,7 +116,6 @@ bool finish_host(struct unit *unit, struct job *host)
         if (built)
             write_file(frames, read_file(unit->host_frames));
         remove(unit->host_frames);
-        expect_output(NULL);
         unit->host_frames = frames;
     }
     return built;
@@ -126,4 +126,5 @@ void publish_side_files(const struct unit *unit)
     if (last_option(unit->options, "-fstack-usage"))
         publish(unit->host_frames, side_file(unit, ".su"));
     publish_dependencies(unit);
+    keep_outputs();
 }

@@ -245,10 +245,11 @@ static int finish(const struct toolchain *tools, const struct options *options,
         add(&arguments, "-Qunused-arguments");
     if (options->goal != GOAL_OTHER)
         share_temporary_folder();
-    expect_output(options->output ? options->output : options->goal == GOAL_LINK ? "a.out" : NULL);
+    if (options->output || options->goal == GOAL_LINK)
+        expect_output(options->output ? options->output : "a.out");
     int status = run_in_foreground(cc_command(tools, arguments), progress->standard_input);
     if (status == EXIT_SUCCESS)
-        expect_output(NULL);
+        keep_outputs();
     bool runs = status == EXIT_SUCCESS && options->goal == GOAL_LINK && options->nvcc.run;
     return runs ? run_program(options, progress->environment) : status;
 }

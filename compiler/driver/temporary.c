@@ -13,10 +13,11 @@
 static const char *folder;
 static const char *unpublished; /* beside its destination, and not yet renamed */
 
-static struct {
+static struct output {
     const char *path;
-    struct stat before;
-} expected;
+    struct stat before; /* zeros if there was no such file */
+} *expected;
+static size_t expected_count;
 
 const char *temporary_folder(void)
 {
@@ -80,9 +81,16 @@ void publish(const char *finished, const char *path)
 
 void expect_output(const char *path)
 {
-    expected.path = path;
-    if (path && lstat(path, &expected.before) != 0)
-        expected.before = (struct stat){0};
+    expected = grow(expected, expected_count, sizeof *expected);
+    struct output *output = &expected[expected_count++];
+    output->path = path;
+    lstat(path, &output->before);
+}
+
+void keep_outputs(void)
+{
+    expected = NULL;
+    expected_count = 0;
 }
 
 static bool has_been_written(const char *path, const struct stat *before)
@@ -115,8 +123,9 @@ void remove_temporaries(void)
 {
     if (unpublished)
         unlink(unpublished);
-    if (expected.path && has_been_written(expected.path, &expected.before))
-        unlink(expected.path);
+    for (size_t i = 0; i < expected_count; i++)
+        if (has_been_written(expected[i].path, &expected[i].before))
+            unlink(expected[i].path);
     if (folder)
         nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

@@ -17,9 +17,10 @@ const char *temporary(const char *name);
 /* Copies the file `finished` to `path`, where it appears whole or not at all. */
 void publish(const char *finished, const char *path);
 
-/* Another program is about to write `path`, which is outside the folder. Until the next call, which
- * may give NULL, what it writes there counts as temporary. A file that it has not touched stays. */
+/* Another program is about to write `path`, which is outside the folder. Until keep_outputs, what
+ * it writes there counts as temporary. A file that it has not touched stays. */
 void expect_output(const char *path);
+void keep_outputs(void);
 
 /* Whether there is so little room left in the folder that a tool may have failed for that. */
 bool is_out_of_room(void);

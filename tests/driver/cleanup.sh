@@ -47,6 +47,8 @@ has log '--gpu-arch=none builds without it'
 same "$(cat fill.o)" old
 
 # What the host's compiler does alone, such as linking, is no different. It passes no signal on.
+rm started # it may still hold a line
+mkfifo started
 mkdir stuck
 script_named stuck/ld <<'END'
 echo half >app
@@ -68,6 +70,11 @@ done
 echo old >app
 refused gpushim-cc no-such-file.c -o app
 same "$(cat app)" old
+
+# Nor are the host compiler's notes left, once another compiler has failed.
+before=$(ls -A)
+GPUSHIM_NVCC=$PWD/dying-nvcc refused gpushim-cc --no-warp --no-check --coverage -c fill.c
+same "$(ls -A)" "$before"
 
 # Nobody reads its messages.
 exec 4> >(:)
