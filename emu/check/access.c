@@ -37,6 +37,12 @@ __attribute__((cold, noinline)) static bool report_misaligned(const struct gpush
     return gpushim__checks & GPUSHIM__CHECK_MEMORY;
 }
 
+/* In integers: a region may start at 0, and clang takes any sum with a null pointer to be null. */
+INLINE char *real_address(const struct gpushim__access *access)
+{
+    return (char *)((uintptr_t)access->region->real + access->offset);
+}
+
 /* Fill in `access`, and return where to carry it out; or NULL if it is not to be. */
 INLINE char *resolve(struct gpushim__access *access, struct gpushim__site *site,
                      const void *pointer, const void *from, size_t bytes)
@@ -58,7 +64,7 @@ INLINE char *resolve(struct gpushim__access *access, struct gpushim__site *site,
                                        bytes};
     if (address & (site->align - 1u) && site->align > 0 && report_misaligned(access))
         return NULL;
-    return region->real + access->offset;
+    return real_address(access);
 }
 
 INLINE bool has_shadow(const struct gpushim__access *access)
@@ -211,13 +217,13 @@ static void read_piece(const struct gpushim__access *piece, void *to, unsigned c
         gpushim__shadow_read(piece, unset);
     else if (unset)
         copy_unset(unset, unset_bytes(piece), piece->bytes);
-    memcpy(to, piece->region->real + piece->offset, piece->bytes);
+    memcpy(to, real_address(piece), piece->bytes);
 }
 
 static void write_piece(const struct gpushim__access *piece, const void *from,
                         const unsigned char *unset)
 {
-    char *real = piece->region->real + piece->offset;
+    char *real = real_address(piece);
     if (has_shadow(piece))
         gpushim__shadow_write(piece, from, unset);
     else if (unset_bytes(piece))
