@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { FEW_MEMBERS = 16 * 1024, PART = GPUSHIM__PAGE / 64 };
+enum { FEW_MEMBERS = 16 * 1024, MOST_MEMBERS = 1 << 29, PART = GPUSHIM__PAGE / 64 };
 
 struct gpushim__member *gpushim__members; /* the first is not used */
 static uint32_t capacity, used = 1, spare, live;
@@ -20,6 +20,7 @@ static LIST_HEAD(, gpushim__page) crowded;
 static void grow(void)
 {
     uint32_t more = capacity + capacity / 2 + FEW_MEMBERS;
+    gpushim__timeline.crowds_are_full = more > MOST_MEMBERS;
     struct gpushim__member *moved = gpushim__spend(more * sizeof *moved);
     if (gpushim__members)
         memcpy(moved, gpushim__members, used * sizeof *moved);
@@ -87,6 +88,7 @@ void gpushim__forget_crowds(void)
     gpushim__members = NULL;
     capacity = spare = live = 0;
     used = 1;
+    gpushim__timeline.crowds_are_full = false;
     gpushim__thin_at = FEW_MEMBERS;
 }
 

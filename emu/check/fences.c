@@ -70,7 +70,8 @@ void gpushim__shadow_fence(struct gpushim__checked_thread *checked,
     }
     thread->has_fenced = true;
     thread->unfenced_watch = false;
-    thread->last_volatile = 0;
+    gpushim__take_for_guess(thread->glance);
+    thread->glance = 0;
 }
 
 /* ---- Signals --------------------------------------------------------------------------------- */

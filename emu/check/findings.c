@@ -3,6 +3,7 @@
  *
  * - a read of uninitialised memory or of a copy, which is a race if the write comes a moment later;
  * - a plain read against an atomic, which may turn out to be the guess for a compare-and-swap;
+ * - a volatile read of a signal, which a fence may show to be a glance at a flag;
  * - a race on a volatile, which may be the flag that lacks a fence, whose data is the better
  * report;
  * - the host against an atomic, which a system fence may show to be a message to it. */

@@ -1,7 +1,8 @@
 /* Volatile and atomic accesses, which may be flags that carry fences from thread to thread.
  *
  * A volatile store is a signal, and as good as an atomic, if a fence has come before it. A volatile
- * load is if it polls. Any other volatile access races like a plain one with all but atomics. */
+ * load is if it polls, or if a fence follows it. Any other volatile access races like a plain one
+ * with all but atomics. */
 #include "verdicts.h"
 #include "visit.h"
 
@@ -60,10 +61,8 @@ static void listen(const struct visit *visit, gpushim__tick set, bool only_reads
     struct gpushim__errand *launch = visit->block->launch;
     if (talks_to_host(visit, only_reads))
         gpushim__heard_from_host(launch);
-    if (gpushim__read_plane(access) == GPUSHIM__ATOMIC_READS) {
-        thread_of(visit)->flag = address_of(access);
+    if (gpushim__read_plane(access) == GPUSHIM__ATOMIC_READS)
         thread_of(visit)->flag_set = set;
-    }
     bool published = gpushim__read_signal(visit->block, access->thread->rank, address_of(access),
                                           range_of(access));
     if ((!only_reads && !published) || set < visit->floor || set >= visit->block->resumed)
@@ -102,40 +101,62 @@ enum gpushim__plane gpushim__read_plane(const struct gpushim__access *access)
                : GPUSHIM__READS;
 }
 
-/* A volatile store that looked like a signal was data, if its block went on to set the flag that
- * this thread has just seen. */
-static void compare_with_data(const struct visit *visit)
+/* Has this launch polled the word, or updated it atomically? */
+static bool is_known_flag(const struct visit *visit)
+{
+    gpushim__tick since = visit->block->launch->settled;
+    return gpushim__tick_in(cell_of(visit, GPUSHIM__ATOMIC_READS)) >= since ||
+           gpushim__tick_in(cell_of(visit, GPUSHIM__ATOMIC_UPDATES)) >= since;
+}
+
+/* For a volatile load that does not poll. A store that looked like a signal was data if its block
+ * went on to set the flag that this thread has just seen; or else unless a fence follows the load.
+ */
+static void compare_with_signal(const struct visit *visit)
 {
     const struct gpushim__access *access = visit->access;
-    const struct gpushim__thread_shadow *thread = thread_of(visit);
+    struct gpushim__thread_shadow *thread = thread_of(visit);
     struct gpushim__member store = gpushim__latest(cell_of(visit, GPUSHIM__ATOMIC_WRITES));
     gpushim__tick tick = gpushim__tick_in(store.stamp);
-    if (access->site->flags & GPUSHIM__SITE_KNOWN_RACE || thread->flag == address_of(access) ||
-        tick > thread->flag_set || !(store.lanes = unordered(visit, store)))
+    store.lanes = unordered(visit, store);
+    if (!store.lanes || !is_volatile(store.stamp) || is_known_flag(visit) ||
+        access->site->flags & GPUSHIM__SITE_KNOWN_RACE || access->spot >= GPUSHIM__SPOTS)
         return;
-    if (is_volatile(store.stamp) &&
-        gpushim__owner_of(tick).origin == gpushim__owner_of(thread->flag_set).origin)
-        gpushim__thread_after_thread(access, GPUSHIM__VOLATILE_READS, store, GPUSHIM__WRITES);
+    bool is_data = tick <= thread->flag_set &&
+                   gpushim__owner_of(tick).origin == gpushim__owner_of(thread->flag_set).origin;
+    thread->glance = is_data ? 0 : access->spot;
+    gpushim__thread_after_thread(access, GPUSHIM__VOLATILE_READS, store,
+                                 is_data ? GPUSHIM__WRITES : GPUSHIM__ATOMIC_WRITES);
 }
 
 void gpushim__watch_flag_read(const struct visit *visit)
 {
     enum gpushim__plane plane = gpushim__read_plane(visit->access);
     if (plane == GPUSHIM__VOLATILE_READS)
-        compare_with_data(visit);
+        compare_with_signal(visit);
     talks_to_host(visit, true);
     gpushim__watch(visit, plane, NULL);
     listen(visit, last_written(visit), true);
-    thread_of(visit)->last_volatile = address_of(visit->access);
 }
 
-/* What is read and written back after a fence is data under a lock, unless it is also polled. */
+/* Where this thread has read the word, in this plane and since the last barrier; or 0. */
+static gpushim__spot own_read(const struct visit *visit, enum gpushim__plane plane)
+{
+    unsigned rank = visit->access->thread->rank;
+    for (struct gpushim__member member = gpushim__latest(cell_of(visit, plane));
+         gpushim__tick_in(member.stamp) >= visit->block->barrier; member = gpushim__earlier(member))
+        if (gpushim__rank_in(member.stamp) / GPUSHIM__WARP_SIZE == rank / GPUSHIM__WARP_SIZE &&
+            member.lanes >> rank % GPUSHIM__WARP_SIZE & 1 &&
+            gpushim__owner_of(gpushim__tick_in(member.stamp)).origin == visit->block->origin)
+            return gpushim__spot_in(member.stamp);
+    return 0;
+}
+
+/* What a thread reads and writes back is data, unless it is known to be a flag. */
 static bool is_signal(const struct visit *visit)
 {
-    const struct gpushim__thread_shadow *thread = thread_of(visit);
-    return thread->has_fenced && (thread->last_volatile != address_of(visit->access) ||
-                                  gpushim__tick_in(cell_of(visit, GPUSHIM__ATOMIC_READS)) >=
-                                      visit->block->launch->settled);
+    return thread_of(visit)->has_fenced &&
+           (is_known_flag(visit) || !own_read(visit, GPUSHIM__VOLATILE_READS));
 }
 
 void gpushim__watch_flag_write(const struct visit *visit, const void *value)
@@ -145,23 +166,7 @@ void gpushim__watch_flag_write(const struct visit *visit, const void *value)
     talks_to_host(visit, true);
     gpushim__watch(visit, strong ? atomic_plane(access, false) : GPUSHIM__WRITES, value);
     announce(visit, true, false);
-}
-
-/* Has this thread just read the word with a plain load? Then that is a guess. */
-static void find_guess(const struct visit *visit)
-{
-    unsigned rank = visit->access->thread->rank;
-    struct gpushim__member member = gpushim__latest(cell_of(visit, GPUSHIM__READS));
-    for (; gpushim__tick_in(member.stamp) >= visit->block->barrier;
-         member = gpushim__earlier(member)) {
-        gpushim__spot spot = gpushim__spot_in(member.stamp);
-        if (gpushim__rank_in(member.stamp) / GPUSHIM__WARP_SIZE == rank / GPUSHIM__WARP_SIZE &&
-            member.lanes >> rank % GPUSHIM__WARP_SIZE & 1 &&
-            gpushim__owner_of(gpushim__tick_in(member.stamp)).origin == visit->block->origin) {
-            gpushim__guesses[spot / 8] |= (unsigned char)(1u << spot % 8);
-            return;
-        }
-    }
+    thread_of(visit)->glance = 0;
 }
 
 void gpushim__shadow_atomic(const struct gpushim__access *access, enum gpushim__atomic_op op,
@@ -178,7 +183,7 @@ void gpushim__shadow_atomic(const struct gpushim__access *access, enum gpushim__
         gpushim__set_scalar(visit.set, visit.offset, access->bytes);
 
     if (op == GPUSHIM__CAS || op == GPUSHIM__MIN || op == GPUSHIM__MAX)
-        find_guess(&visit);
+        gpushim__take_for_guess(own_read(&visit, GPUSHIM__READS));
     gpushim__tick set = observes ? last_written(&visit) : 0;
     talks_to_host(&visit, !wrote);
     gpushim__watch(&visit, plane, NULL);

@@ -14,9 +14,8 @@ struct gpushim__thread_shadow {
     uint32_t signals, watches; /* gpushim__address_bit of the flags that it wrote, and read */
     bool has_fenced;           /* it, or one that it has waited for */
     bool unfenced_watch;       /* it has read a flag since its last fence */
-    uintptr_t last_volatile;   /* what it last read since then, as a volatile */
-    uintptr_t flag;            /* what it last polled or read atomically, */
-    gpushim__tick flag_set;    /* and when that had last been written */
+    gpushim__spot glance;      /* where it has read a signal since then, without polling; or 0 */
+    gpushim__tick flag_set;    /* when what it last polled, or read atomically, was written */
 };
 
 struct gpushim__warp_shadow {

@@ -22,7 +22,7 @@ static const unsigned conflicts[GPUSHIM__PLANES] = {
     [GPUSHIM__WRITES] = GPUSHIM__READING_PLANES | ATOMICS, /* its own plane is a case apart */
     [GPUSHIM__ATOMIC_WRITES] = PLAIN | BIT(BLOCK_ATOMICS),
     [GPUSHIM__ATOMIC_UPDATES] = PLAIN | BIT(BLOCK_ATOMICS),
-    [GPUSHIM__BLOCK_ATOMICS] = PLAIN | ATOMICS,
+    [GPUSHIM__BLOCK_ATOMICS] = PLAIN | ATOMICS | BIT(ATOMIC_READS),
 };
 
 /* ---- Comparing ------------------------------------------------------------------------------- */
@@ -70,7 +70,8 @@ static bool is_excused(const struct visit *visit, const struct gpushim__page *pa
                        unsigned plane, struct gpushim__member earlier, unsigned earlier_plane)
 {
     gpushim__tick tick = gpushim__tick_in(earlier.stamp);
-    if (1u << plane & (ATOMICS | BIT(ATOMIC_READS)) && 1u << earlier_plane & ATOMICS)
+    unsigned atomic = ATOMICS | BIT(ATOMIC_READS);
+    if (1u << plane & atomic && 1u << earlier_plane & atomic)
         return gpushim__owner_of(tick).origin == visit->block->origin;
     if (earlier_plane == GPUSHIM__READS)
         return 1u << plane & ATOMICS && gpushim__is_guess(gpushim__spot_in(earlier.stamp));

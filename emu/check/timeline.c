@@ -21,7 +21,8 @@ static size_t count, capacity;
 
 static bool over_budget(void)
 {
-    return gpushim__timeline.spent > BASE_BUDGET + BUDGET_PER_BYTE * gpushim__timeline.watched;
+    size_t budget = BASE_BUDGET + BUDGET_PER_BYTE * gpushim__timeline.watched;
+    return gpushim__timeline.spent > budget || gpushim__timeline.crowds_are_full;
 }
 
 void *gpushim__spend(size_t bytes)

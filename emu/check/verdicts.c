@@ -246,7 +246,8 @@ void gpushim__thread_after_thread(const struct gpushim__access *access, enum gpu
     bool one_atomic = is_atomic(plane) != is_atomic(earlier_plane) &&
                       (access->site->flags & strong || has_flag(spot, strong));
     bool both_strong = access->site->flags & strong && has_flag(spot, strong);
-    if (one_atomic && (plane == GPUSHIM__READS || earlier_plane == GPUSHIM__READS))
+    if (one_atomic && (plane == GPUSHIM__READS || plane == GPUSHIM__VOLATILE_READS ||
+                       earlier_plane == GPUSHIM__READS))
         finding.doubt = MAY_BE_GUESS;
 
     struct gpushim__owner owner = gpushim__owner_of(gpushim__tick_in(earlier.stamp));
@@ -270,7 +271,7 @@ void gpushim__thread_after_thread(const struct gpushim__access *access, enum gpu
                            : "make both accesses atomic, or put them in different launches";
     } else if ((both_strong && !relation.heard) || !explain_fences(&finding, relation)) {
         explain_barriers(&finding, relation, both_strong);
-        finding.doubt = both_strong ? MAY_BE_FLAG : finding.doubt;
+        finding.doubt = both_strong && finding.doubt == SURE ? MAY_BE_FLAG : finding.doubt;
     } else {
         gpushim__drop_findings(MAY_BE_FLAG);
     }

@@ -23,12 +23,18 @@ void gpushim__read_unset(const struct gpushim__access *access, enum gpushim__pla
 extern gpushim__spot gpushim__last_unset_copy;
 
 /* Plain loads that fetch the first guess for a compare-and-swap, or look whether an atomic minimum
- * or maximum is worth trying. They count as atomic. */
+ * or maximum is worth trying; and volatile ones that glance at a flag. They count as atomic. */
 extern unsigned char gpushim__guesses[GPUSHIM__SPOTS / 8];
 
 static inline bool gpushim__is_guess(gpushim__spot spot)
 {
     return spot < GPUSHIM__SPOTS && gpushim__guesses[spot / 8] >> spot % 8 & 1;
+}
+
+/* The spot may be 0. */
+static inline void gpushim__take_for_guess(gpushim__spot spot)
+{
+    gpushim__guesses[spot / 8] |= (unsigned char)((spot != 0) << spot % 8);
 }
 
 void gpushim__talks_to_host(struct gpushim__errand *launch);

@@ -174,6 +174,19 @@ CASE(warp_tail)
     }
 }
 
+CASE(fence_for_a_barrier)
+{
+    __shared__ volatile int sums[BLOCK];
+    sums[T] = at.in[I];
+    __syncthreads();
+    for (int step = 32; T < 32 && step > 0; step /= 2) {
+        int sum = sums[T] + sums[T + step]; // BUG fence_for_a_barrier
+        bug ? __threadfence_block() : __syncwarp();
+        sums[T] = sum; // BUG fence_for_a_barrier
+        bug ? __threadfence_block() : __syncwarp();
+    }
+}
+
 CASE(tiles_of_eight)
 {
     __shared__ int tile[BLOCK];
@@ -376,6 +389,24 @@ CASE(glance_at_a_flag)
         fence_unless(bug);
         at.out[I] = *at.data; // BUG glance_at_a_flag
     }
+}
+
+CASE(fences_for_a_grid_barrier)
+{
+    volatile int *data = at.data;
+    __threadfence();
+    data[I] = I; // BUG fences_for_a_grid_barrier
+    __threadfence();
+    __syncthreads();
+    at.out[I] = data[bug ? N - 1 - I : I ^ 1]; // BUG fences_for_a_grid_barrier
+}
+
+CASE(flag_with_a_blocks_scope)
+{
+    if (I == 0)
+        *at.out = atomicAdd_block(at.flags, 0); // BUG flag_with_a_blocks_scope
+    if (I == (bug ? N : BLOCK) - 1)
+        atomicExch_block(at.flags, 1); // BUG flag_with_a_blocks_scope
 }
 
 /* Whoever finds something tells the others to stop looking. */
@@ -629,6 +660,7 @@ static const struct form forms[] = {
     FORM(cleared_again, "shared-race"),
     FORM(counting_barrier, "shared-race"),
     FORM(warp_tail, "shared-race"),
+    FORM(fence_for_a_barrier, "shared-race"),
     FORM(tiles_of_eight, "shared-race"),
     FORM(coalesced_leader, "clean"),
     FORM(peers_of_a_bin, "shared-race"),
@@ -644,6 +676,8 @@ static const struct form forms[] = {
     FORM(look_back_in_a_word, "clean"),
     FORM(fence_before_the_data, "global-race"),
     FORM(glance_at_a_flag, "global-race"),
+    FORM(fences_for_a_grid_barrier, "global-race"),
+    FORM(flag_with_a_blocks_scope, "global-race"),
     FORM(stop_flag, "clean"),
     FORM(hash_table, "global-race"),
     FORM(work_queue, "global-race"),
