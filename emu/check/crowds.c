@@ -21,7 +21,7 @@ static void grow(void)
 {
     uint32_t more = capacity + capacity / 2 + FEW_MEMBERS;
     gpushim__timeline.crowds_are_full = more > MOST_MEMBERS;
-    struct gpushim__member *moved = gpushim__spend(more * sizeof *moved);
+    struct gpushim__member *moved = gpushim__charge(more * sizeof *moved);
     if (gpushim__members)
         memcpy(moved, gpushim__members, used * sizeof *moved);
     gpushim__refund(gpushim__members, capacity * sizeof *moved);

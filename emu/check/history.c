@@ -61,7 +61,7 @@ static void split_cells(struct gpushim__page *page, enum gpushim__plane plane, u
 {
     gpushim__cell *wide = page->cells[plane];
     size_t count = cell_count(page, shift);
-    gpushim__cell *cells = page->cells[plane] = gpushim__spend(count * sizeof *cells);
+    gpushim__cell *cells = page->cells[plane] = gpushim__charge(count * sizeof *cells);
     if (wide) {
         size_t parts = (size_t)1 << (page->shifts[plane] - shift);
         for (size_t i = 0; i < count; i++) {
@@ -80,7 +80,7 @@ struct gpushim__page *gpushim__page_for(struct gpushim__history *history, size_t
     struct gpushim__page **page = &history->pages[offset / GPUSHIM__PAGE];
     if (!*page) {
         size_t rest = history->bytes - offset / GPUSHIM__PAGE * GPUSHIM__PAGE;
-        *page = gpushim__spend(sizeof **page);
+        *page = gpushim__charge(sizeof **page);
         (*page)->bytes = rest < GPUSHIM__PAGE ? (uint32_t)rest : GPUSHIM__PAGE;
         history->page_count++;
     }

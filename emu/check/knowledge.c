@@ -64,7 +64,7 @@ static void drop(tree *held)
 
 static tree *new_leaf(uint64_t key, const gpushim__tick *times)
 {
-    struct leaf *leaf = gpushim__spend(sizeof *leaf);
+    struct leaf *leaf = gpushim__charge(sizeof *leaf);
     leaf->head = (tree){.key = key, .holders = 1};
     memcpy(leaf->times, times, sizeof leaf->times);
     return &leaf->head;
@@ -73,7 +73,7 @@ static tree *new_leaf(uint64_t key, const gpushim__tick *times)
 /* It takes over the caller's hold on the sides. */
 static tree *new_branch(uint64_t key, uint64_t bit, tree *low, tree *high)
 {
-    struct branch *branch = gpushim__spend(sizeof *branch);
+    struct branch *branch = gpushim__charge(sizeof *branch);
     *branch = (struct branch){{above(key, bit), bit, 1}, {low, high}};
     return &branch->head;
 }
@@ -180,7 +180,7 @@ static void grow(struct gpushim__mailboxes *boxes)
 {
     struct gpushim__mailboxes old = *boxes;
     boxes->capacity = old.capacity ? 2 * old.capacity : 16;
-    boxes->slots = gpushim__spend(boxes->capacity * sizeof *boxes->slots);
+    boxes->slots = gpushim__charge(boxes->capacity * sizeof *boxes->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].address)
             *probe(boxes, old.slots[i].address) = old.slots[i];

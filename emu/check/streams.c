@@ -113,7 +113,7 @@ static struct slot *slot_of(struct gpushim__stream *stream)
 void gpushim__shadow_queued(struct gpushim__work *work)
 {
     struct slot *slot = slot_of(work->stream);
-    struct gpushim__errand *errand = work->shadow = gpushim__spend(sizeof *errand);
+    struct gpushim__errand *errand = work->shadow = gpushim__charge(sizeof *errand);
     *errand = (struct gpushim__errand){.holders = 1,
                                        .ticket = {++last_serial, slot->number},
                                        .kind = work->kind,

@@ -25,7 +25,7 @@ static bool over_budget(void)
     return gpushim__timeline.spent > budget || gpushim__timeline.crowds_are_full;
 }
 
-void *gpushim__spend(size_t bytes)
+void *gpushim__charge(size_t bytes)
 {
     gpushim__timeline.spent += bytes + MALLOC_OVERHEAD;
     if (over_budget())
@@ -80,7 +80,7 @@ gpushim__tick gpushim__open_segment(struct gpushim__errand *launch, uint64_t num
 {
     if (count == capacity) {
         size_t more = capacity + capacity / 2 + 8;
-        struct gpushim__segment *moved = gpushim__spend(more * sizeof *moved);
+        struct gpushim__segment *moved = gpushim__charge(more * sizeof *moved);
         if (segments)
             memcpy(moved, segments, count * sizeof *moved);
         gpushim__refund(segments, capacity * sizeof *moved);

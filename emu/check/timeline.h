@@ -63,7 +63,7 @@ void gpushim__settle_past(void);
 void gpushim__keep_to_budget(void);
 
 /* Zeroed memory, which forgetting the past gives back. */
-void *gpushim__spend(size_t bytes) __attribute__((malloc, returns_nonnull));
+void *gpushim__charge(size_t bytes) __attribute__((malloc, returns_nonnull));
 void gpushim__refund(void *memory, size_t bytes);
 
 static inline uint32_t gpushim__scatter(uintptr_t address)
