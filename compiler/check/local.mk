@@ -12,6 +12,7 @@ compiler_check_gpushim_check_SOURCES = \
     compiler/check/build.c \
     compiler/check/calls.c \
     compiler/check/copies.c \
+    compiler/check/homes.c \
     compiler/check/inline.c \
     compiler/check/kernels.c \
     compiler/check/known.c \

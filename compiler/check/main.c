@@ -95,8 +95,10 @@ int main(int argc, char **argv)
 
     guard_divisions(module);
     locate_variables(module, full);
-    if (full)
+    if (full) {
+        house_variables(module);
         describe_indices(module);
+    }
     lower_builtins(module);
     if (none)
         LLVMStripModuleDebugInfo(module);

@@ -50,6 +50,7 @@ void check_barriers_and_calls(LLVMValueRef function);
 /* ---- On the module again ---- */
 
 void locate_variables(LLVMModuleRef module, bool describe);
+void house_variables(LLVMModuleRef module);
 void describe_kernels(LLVMModuleRef module, const struct checked_kernel *kernels,
                       LLVMValueRef variables);
 

@@ -242,6 +242,7 @@ static LLVMValueRef address_of(LLVMBuilderRef builder, LLVMValueRef global, bool
                           ARGUMENTS(text_in(module, constant_name(global))));
     if (!is_shared_variable(global))
         return LLVMConstPointerCast(global, POINTER);
+    describe &= !strstr(name_of(global), "gpushim__"); /* else the user has a pointer to it */
     return shared_address(builder, global, map_get(&of_globals, global), describe);
 }
 

@@ -1,6 +1,7 @@
 /* Runs the kernels of generate.c on both engines, in blocks that reach every layout of gang, and
  * reports each whose results differ. The inputs lie between unmapped pages, so a read by an idle
- * lane is a crash. */
+ * lane is a crash. With an argument, the checker takes the place of the warp engine; without its
+ * check of barriers, since some kernels have one in each arm of a branch. */
 #include "random.h"
 
 #include <stdio.h>
@@ -10,9 +11,12 @@
 
 enum outcome { SAME, NO_WARP_CODE, DIFFERENT };
 
-static gpushim_device *open_with(const char *engine)
+static const unsigned *zeros;
+static struct results *results; /* one for each engine */
+
+static gpushim_device *open_with(const char *variable, const char *value)
 {
-    setenv("GPUSHIM_ENGINE", engine, 1);
+    setenv(variable, value, 1);
     gpushim_device *device = gpushim_open(&(gpushim_options){.backend = "emu"});
     if (!device) {
         puts(gpushim_error_message());
@@ -38,19 +42,17 @@ static const unsigned *guarded_input(void)
 }
 
 /* Padding is not compared, since compilers differ in whether they copy it. */
-static void clear_padding(struct results *results)
+static void clear_padding(struct results *of_one)
 {
     enum { USED = offsetof(struct triple, c) + 1 };
     for (size_t i = 0; i < PLANE; i++)
-        memset((char *)&results->triples[i] + USED, 0, sizeof(struct triple) - USED);
+        memset((char *)&of_one->triples[i] + USED, 0, sizeof(struct triple) - USED);
 }
 
 static enum outcome compare(gpushim_device *devices[2], unsigned seed, const gpushim_config *config,
                             const unsigned *in, struct given given)
 {
-    static const unsigned zeros[PLANE];
-    static struct results results[2];
-    memset(results, 0, sizeof results);
+    memset(results, 0, 2 * sizeof *results);
     for (int engine = 0; engine < 2; engine++) {
         gpushim_stream *stream = gpushim_default_stream(devices[engine]);
         gpushim_status status =
@@ -77,13 +79,21 @@ static enum outcome compare(gpushim_device *devices[2], unsigned seed, const gpu
     return SAME;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     static const size_t blocks[][3] = {{256, 1, 1}, {64, 2, 2},  {32, 1, 1}, {16, 6, 1}, {48, 1, 2},
                                        {8, 8, 1},   {10, 10, 1}, {5, 3, 7},  {75, 1, 1}, {1, 1, 1}};
     setenv("GPUSHIM_THREADS", "1", 1); /* so that even these few blocks are taken in runs */
-    gpushim_device *devices[] = {open_with("thread"), open_with("warp")};
+    gpushim_device *devices[] = {open_with("GPUSHIM_ENGINE", "thread"), NULL};
+    devices[1] = argc > 1 ? open_with("GPUSHIM_CHECK", "memory,race,init")
+                          : open_with("GPUSHIM_ENGINE", "warp");
     const unsigned *in = guarded_input();
+    if (argc > 1)
+        in = memcpy(gpushim_alloc_pinned(devices[1], INPUTS * sizeof *in), in, INPUTS * sizeof *in);
+    zeros =
+        memset(gpushim_alloc_pinned(devices[1], PLANE * sizeof *zeros), 0, PLANE * sizeof *zeros);
+    results = gpushim_alloc_pinned(devices[1], 2 * sizeof *results);
 
     unsigned outcomes[DIFFERENT + 1] = {0};
     for (unsigned seed = first_seed; seed < first_seed + kernel_count; seed++) {

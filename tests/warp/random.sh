@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Random kernels give the same results on the warp engine as on the thread engine.
+# Random kernels give the same results on the warp engine as on the thread engine, and as
+# checked code, which makes no report.
 # FIRST_SEED and KERNELS choose others than CI's.
 # shellcheck source=tests/common.sh
 source "$SRCDIR/tests/common.sh"
@@ -18,4 +19,5 @@ for ((seed = first; seed < end; seed += batch)); do
     "$BUILDDIR/tests/warp/generate" "$seed" "$batch" >kernels.c
     "$STAGE/bin/gpushim-cc" "${flags[@]}" kernels.c compare.o -o compare
     timeout 120 ./compare || fail "status $? from the $batch kernels from seed $seed"
+    timeout 120 ./compare checked || fail "status $? under the checker, from seed $seed"
 done
