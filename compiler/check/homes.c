@@ -1,7 +1,7 @@
 /* homes.c: under -G, give each variable that was promoted a place on the stack again.
- * Needs: the checks in place, so that they are the same as without -G. Gives: a store wherever debug
- * information says that a variable gets a value. The quickest code generator would lose most of those.
- * The C API can read such notes only in their older form, as calls. */
+ * Needs: the checks in place, so that they are the same as without -G. Gives: a store wherever
+ * debug information says that a variable gets a value. The quickest code generator would lose most
+ * of those. The C API can read such notes only in their older form, as calls. */
 #include "passes.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -9,17 +9,28 @@
 
 enum { VALUE, VARIABLE, EXPRESSION }; /* a note's operands */
 
-/* NULL if it has been dropped, or has to be computed from others. */
+static bool is_note(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) && strcmp(callee_name(instruction), "llvm.dbg.value") == 0;
+}
+
+/* Is the value that of the variable or a piece of it, with nothing to be computed? */
+static bool is_plain(LLVMValueRef note)
+{
+    char *text = LLVMPrintValueToString(operand(note, EXPRESSION));
+    bool plain = strstr(text, "DIExpression()") || strstr(text, "(DW_OP_LLVM_fragment");
+    LLVMDisposeMessage(text);
+    return plain;
+}
+
+/* NULL if it has been dropped, since nothing uses it. */
 static LLVMValueRef value_in(LLVMValueRef note)
 {
     LLVMMetadataKind kind = LLVMGetMetadataKind(LLVMValueAsMetadata(operand(note, VALUE)));
     if (kind != LLVMLocalAsMetadataMetadataKind && kind != LLVMConstantAsMetadataMetadataKind)
         return NULL;
-    char *text = LLVMPrintValueToString(operand(note, EXPRESSION));
-    bool plain = strstr(text, "DIExpression()") || strstr(text, "(DW_OP_LLVM_fragment");
-    LLVMDisposeMessage(text);
     LLVMValueRef value = operand(operand(note, VALUE), 0);
-    return plain && !LLVMIsUndef(value) ? value : NULL;
+    return LLVMIsUndef(value) ? NULL : value;
 }
 
 static struct map *map_within(struct map *outer, const void *key)
@@ -29,17 +40,16 @@ static struct map *map_within(struct map *outer, const void *key)
     return map_get(outer, key);
 }
 
-/* Each piece of a variable has one, in each inlined copy of its function. */
-static LLVMValueRef home_for(LLVMValueRef function, LLVMValueRef note, LLVMTypeRef type,
-                             struct map *homes)
+/* By expression, what is kept of a variable's pieces in one inlined copy of its function. */
+static struct map *pieces_for(LLVMValueRef note, struct map *homes)
 {
     LLVMMetadataRef call = LLVMDILocationGetInlinedAt(LLVMInstructionGetDebugLoc(note));
-    homes = map_within(map_within(homes, call ? (void *)call : function), operand(note, VARIABLE));
-    LLVMValueRef home = map_get(homes, operand(note, EXPRESSION));
-    if (home)
-        return home;
-    home = add_local(function, size_of(type));
-    map_put(homes, operand(note, EXPRESSION), home);
+    return map_within(map_within(homes, call ? (void *)call : homes), operand(note, VARIABLE));
+}
+
+static LLVMValueRef add_home(LLVMValueRef function, LLVMValueRef note, LLVMTypeRef type)
+{
+    LLVMValueRef home = add_local(function, size_of(type));
     LLVMValueRef arguments[] = {
         LLVMMetadataAsValue(LLVMGetGlobalContext(), LLVMValueAsMetadata(home)),
         operand(note, VARIABLE), operand(note, EXPRESSION)};
@@ -47,18 +57,27 @@ static LLVMValueRef home_for(LLVMValueRef function, LLVMValueRef note, LLVMTypeR
     return home;
 }
 
+/* What is not always known gets no home, since a stale value would mislead. */
 static void house_in(LLVMValueRef function)
 {
-    struct map homes = {0};
+    struct map homes = {0}, unknown = {0};
+    EACH_INSTRUCTION_OF (note, function)
+        if (is_note(note) && !(is_plain(note) && value_in(note)))
+            map_put(pieces_for(note, &unknown),
+                    operand(note, is_plain(note) ? EXPRESSION : VARIABLE), note);
+
     EACH_INSTRUCTION_OF (note, function) {
-        if (!LLVMIsACallInst(note) || strcmp(callee_name(note), "llvm.dbg.value") != 0)
+        if (!is_note(note))
             continue;
-        LLVMValueRef value = value_in(note);
-        LLVMValueRef home = value ? home_for(function, note, LLVMTypeOf(value), &homes) : NULL;
-        if (home && size_of(LLVMTypeOf(value)) <= bytes_in(home)) {
+        struct map *pieces = pieces_for(note, &homes), *lost = pieces_for(note, &unknown);
+        LLVMValueRef piece = operand(note, EXPRESSION), value = value_in(note);
+        if (!map_get(lost, piece) && !map_get(lost, operand(note, VARIABLE))) {
+            if (!map_get(pieces, piece))
+                map_put(pieces, piece, add_home(function, note, LLVMTypeOf(value)));
             LLVMBuilderRef builder = before(note);
             LLVMSetCurrentDebugLocation2(builder, NULL); /* or `next` would stop at it */
-            LLVMBuildStore(builder, value, home);
+            if (size_of(LLVMTypeOf(value)) <= bytes_in(map_get(pieces, piece)))
+                LLVMBuildStore(builder, located(builder, value), map_get(pieces, piece));
         }
         LLVMInstructionEraseFromParent(note);
     }

@@ -246,6 +246,15 @@ static LLVMValueRef address_of(LLVMBuilderRef builder, LLVMValueRef global, bool
     return shared_address(builder, global, map_get(&of_globals, global), describe);
 }
 
+LLVMValueRef located(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    int64_t offset;
+    if (!may_change(underlying_object(value)) || !has_fixed_offset(value, &offset))
+        return value;
+    return at_offset(builder, address_of(builder, underlying_object(value), false),
+                     (uint64_t)offset);
+}
+
 void locate_variables(LLVMModuleRef module, bool describe)
 {
     LLVMValueRef function = LLVMGetNamedFunction(module, stand_in);

@@ -80,9 +80,10 @@ sees_a_later_barrier() {
 }
 
 catches_a_report() {
-    GPUSHIM_CHECK=memory debug 'gpushim catch' 'run 2'
+    GPUSHIM_CHECK=memory debug 'gpushim catch' 'run 2' 'print own' 'print tile[1][2]' 'print mode'
     in_order "^$(at store): error: .*\[out-of-bounds\]" \
-        "^\[kernel 'exchange', block \(2,0,0\), thread \(17,1,0\)\]" "^$(line store)\s"
+        "^\[kernel 'exchange', block \(2,0,0\), thread \(17,1,0\)\]" "^$(line store)\s" \
+        '^.1 = 370$' '^.2 = 220$' '^.3 = 2$'
 }
 
 catches_a_fault() {
