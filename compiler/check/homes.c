@@ -77,7 +77,7 @@ static void house_in(LLVMValueRef function)
             LLVMBuilderRef builder = before(note);
             LLVMSetCurrentDebugLocation2(builder, NULL); /* or `next` would stop at it */
             if (size_of(LLVMTypeOf(value)) <= bytes_in(map_get(pieces, piece)))
-                LLVMBuildStore(builder, located(builder, value), map_get(pieces, piece));
+                LLVMBuildStore(builder, value, map_get(pieces, piece));
         }
         LLVMInstructionEraseFromParent(note);
     }
@@ -89,4 +89,5 @@ void house_variables(LLVMModuleRef module)
     EACH_FUNCTION (function, module)
         house_in(function);
     LLVMSetIsNewDbgInfoFormat(module, true);
+    locate_latecomers(module);
 }

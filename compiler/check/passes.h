@@ -105,8 +105,8 @@ unsigned place_of_param(LLVMValueRef param);
 /* The struct gpushim__variable of an object, which `user` uses; or NULL if it has none. */
 LLVMValueRef variable_for(LLVMValueRef object, LLVMValueRef user);
 LLVMValueRef variable_for_part(LLVMValueRef object, uint64_t bytes, LLVMValueRef user);
-LLVMValueRef located(LLVMBuilderRef builder, LLVMValueRef value); /* if it is in a variable */
-void forget_locals(void);                                         /* before any is deleted */
+void locate_latecomers(LLVMModuleRef module); /* uses that were added after locate_variables */
+void forget_locals(void);                     /* before any is deleted */
 
 /* ---- origins.c and parameters.c ---- */
 

@@ -246,13 +246,15 @@ static LLVMValueRef address_of(LLVMBuilderRef builder, LLVMValueRef global, bool
     return shared_address(builder, global, map_get(&of_globals, global), describe);
 }
 
-LLVMValueRef located(LLVMBuilderRef builder, LLVMValueRef value)
+static LLVMValueRef undescribed(LLVMBuilderRef start, LLVMValueRef global, LLVMValueRef user)
 {
-    int64_t offset;
-    if (!may_change(underlying_object(value)) || !has_fixed_offset(value, &offset))
-        return value;
-    return at_offset(builder, address_of(builder, underlying_object(value), false),
-                     (uint64_t)offset);
+    (void)user;
+    return address_of(start, global, false);
+}
+
+void locate_latecomers(LLVMModuleRef module)
+{
+    replace_variables(module, may_change, undescribed);
 }
 
 void locate_variables(LLVMModuleRef module, bool describe)
