@@ -273,6 +273,9 @@ void gpushim__thread_after_thread(const struct gpushim__access *access, enum gpu
         explain_barriers(&finding, relation, both_strong);
         finding.doubt = both_strong && finding.doubt == SURE ? MAY_BE_FLAG : finding.doubt;
     } else {
+        const struct gpushim__block_shadow *block = access->thread->block->shadow;
+        gpushim__spot glance = block->threads[access->thread->rank].glance;
+        gpushim__take_for_guess(glance != access->spot ? glance : 0);
         gpushim__drop_findings(MAY_BE_FLAG);
     }
     gpushim__submit_finding(&finding);
