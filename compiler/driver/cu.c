@@ -139,6 +139,7 @@ static bool split_source(struct unit *unit, struct modules *modules)
 static struct job start_host_code(struct unit *unit, const char *module)
 {
     struct list command = clang_for_host(unit);
+    suit_host_sanitizers(&command, unit->options);
     unit->host_object = temporary("host.o");
     ADD(&command, "-w", "-c", module, "-o", unit->host_object);
     return start_job(within_limits(command, 1), NULL);

@@ -51,6 +51,13 @@ void add_device_sanitizers(struct list *command, const struct unit *unit)
             add_checks(command, words.items[i]);
 }
 
+/* The link is the host compiler's, and gcc's TSan lacks the __tsan_memcpy that clang would call. */
+void suit_host_sanitizers(struct list *command, const struct options *options)
+{
+    if (has_sanitizer(options))
+        ADD(command, "-mllvm", "-tsan-instrument-memintrinsics=0");
+}
+
 /* UBSan's checks are in the IR by now. ASan's are added to the functions that were marked for it.
  */
 void add_scalar_sanitizers(struct list *command, const struct unit *unit)
@@ -59,4 +66,5 @@ void add_scalar_sanitizers(struct list *command, const struct unit *unit)
     for (size_t i = 0; i < host.count; i++)
         if (matches(host.items[i], "-fsanitize* -fno-sanitize*"))
             add(command, host.items[i]);
+    suit_host_sanitizers(command, unit->options);
 }

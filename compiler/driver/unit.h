@@ -133,6 +133,7 @@ const char *debug_build(const struct options *options);
 /* For a .cu file's device pass, and for compiling the thread engine's code from that. */
 void add_device_sanitizers(struct list *command, const struct unit *unit);
 void add_scalar_sanitizers(struct list *command, const struct unit *unit);
+void suit_host_sanitizers(struct list *command, const struct options *options);
 
 /* ---- depend.c ---- */
 
