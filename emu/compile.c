@@ -173,9 +173,10 @@ gpushim_status gpushim__emu_compile(struct gpushim__device *device, const char *
     gpushim_status status = run(shop, command, &build->log);
 
     size_t needed;
-    if (status == GPUSHIM_OK &&
-        !(gpushim__read_file(AT_FDCWD, shop->output, &build->code) &&
-          gpushim__is_whole_elf(build->code.data, build->code.size, &needed)))
+    if (status == GPUSHIM_OK && !gpushim__read_file(AT_FDCWD, shop->output, &build->code) &&
+        errno == ENOMEM)
+        status = gpushim__out_of_memory();
+    if (status == GPUSHIM_OK && !gpushim__is_whole_elf(build->code.data, build->code.size, &needed))
         status = gpushim__fail(GPUSHIM_ERR_COMPILE, "gpushim-cc built nothing: %s", build->log);
     close_workshop(shop);
     free(shop);

@@ -109,12 +109,15 @@ void gpushim__identify_file(struct gpushim__sha256 *key, const char *path)
     gpushim__sha256_add(key, marks, sizeof marks);
 }
 
-static void add_contents(struct gpushim__sha256 *key, int folder, const char *name)
+/* False for lack of memory. If the file cannot be read for another reason, the compiler will say. */
+static bool add_contents(struct gpushim__sha256 *key, int folder, const char *name)
 {
     struct gpushim__bytes contents = {0};
-    gpushim__read_file(folder, name, &contents); /* if it cannot be read, the compiler will say */
+    if (!gpushim__read_file(folder, name, &contents) && errno == ENOMEM)
+        return false;
     gpushim__sha256_add_text(key, contents.data);
     free(contents.data);
+    return true;
 }
 
 gpushim_status gpushim__identify_installation(struct gpushim__sha256 *key)
@@ -130,8 +133,9 @@ gpushim_status gpushim__identify_installation(struct gpushim__sha256 *key)
     if (folder < 0)
         return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE, "cannot open '%s': %s", headers,
                              strerror(errno));
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        add_contents(key, folder, names[i]);
+    bool added = true;
+    for (size_t i = 0; added && i < sizeof names / sizeof *names; i++)
+        added = add_contents(key, folder, names[i]);
     close(folder);
-    return GPUSHIM_OK;
+    return added ? GPUSHIM_OK : gpushim__out_of_memory();
 }
