@@ -7,19 +7,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 /* Room on every stack for what is not the kernel's own: this library, libc (printf, lazy binding),
  * the log hook, and the frame of a signal that reaches a caller while it helps. */
 enum { STACK_SLACK = 64 * 1024, SANITIZER_SLACK = 256 * 1024 /* for writing a report */ };
 
-static bool cpu_has(uint32_t cpu)
+/* No CPU has AVX2, FMA and BMI2 and lacks the rest of the level. __builtin_cpu_supports would bring
+ * 5 KB of code, and ask the CPU about everything as each program starts. */
+static bool is_x86_64_v3(void)
 {
 #ifdef __x86_64__
-    /* No CPU has these and lacks the rest of the level. */
-    if (cpu == GPUSHIM__CPU_X86_64_V3)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-               __builtin_cpu_supports("bmi2");
+    enum { FIRST = bit_FMA | bit_OSXSAVE, SECOND = bit_AVX2 | bit_BMI2, VECTORS_ARE_SAVED = 6 };
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & FIRST) != FIRST ||
+        !__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & SECOND) != SECOND)
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & VECTORS_ARE_SAVED) == VECTORS_ARE_SAVED;
+#else
+    return false;
 #endif
-    return cpu == GPUSHIM__CPU_ANY;
+}
+
+static bool cpu_has(uint32_t cpu)
+{
+    static _Atomic enum { UNKNOWN, LACKS, HAS } v3;
+    if (cpu != GPUSHIM__CPU_X86_64_V3)
+        return cpu == GPUSHIM__CPU_ANY;
+    if (v3 == UNKNOWN)
+        v3 = is_x86_64_v3() ? HAS : LACKS;
+    return v3 == HAS;
 }
 
 static unsigned threads_in(gpushim_dim3 block)
