@@ -34,8 +34,10 @@ static gpushim_status mark_legacy(struct context *context)
     uint64_t work = context->legacy_work;
     if (context->legacy_marked == work)
         return GPUSHIM_OK;
-    context->legacy_marked = work;
-    return gpushim_event_record(context->legacy->end, context->legacy->queue);
+    gpushim_status status = gpushim_event_record(context->legacy->end, context->legacy->queue);
+    if (status == GPUSHIM_OK)
+        context->legacy_marked = work;
+    return status;
 }
 
 static gpushim_status follow_legacy(struct stream *stream)
@@ -127,18 +129,19 @@ cudaError_t gpushim__rt_query(struct stream *stream)
 cudaError_t gpushim__rt_free_after(struct stream *stream, void *memory, size_t bytes)
 {
     struct context *context = stream->context;
-    struct leftover *leftover = gpushim__rt_new(sizeof *leftover);
-    if (!leftover)
-        return gpushim__rt_error();
     gpushim__doom(stream->queue, memory);
-    *leftover = (struct leftover){
-        .after = gpushim_event_create(context->device), .memory = memory, .bytes = bytes};
-    if (!leftover->after || gpushim_event_record(leftover->after, stream->queue) != GPUSHIM_OK) {
-        cudaError_t error = gpushim__rt_outcome(context, gpushim_last_status());
-        gpushim_event_destroy(leftover->after);
+    struct leftover *leftover = malloc(sizeof *leftover);
+    gpushim_event *after = leftover ? gpushim_event_create(context->device) : NULL;
+    if (!after || gpushim_event_record(after, stream->queue) != GPUSHIM_OK) {
+        if (after)
+            gpushim_event_destroy(after);
         free(leftover);
-        return error;
+        gpushim_status status = gpushim_sync(stream->queue);
+        gpushim__release(memory);
+        context->allocated -= bytes;
+        return gpushim__rt_outcome(context, status);
     }
+    *leftover = (struct leftover){.after = after, .memory = memory, .bytes = bytes};
 
     pthread_mutex_lock(&context->lock);
     STAILQ_INSERT_TAIL(&stream->leftovers, leftover, link);

@@ -36,7 +36,7 @@ cudaError_t gpushim__rt_wait(struct stream *stream);
 cudaError_t gpushim__rt_query(struct stream *stream); /* may give cudaErrorNotReady */
 
 /* Free an allocation of the stream's device once the stream has passed its present end, and take
- * `bytes` off the count of what is allocated. */
+ * `bytes` off the count of what is allocated. With no room to remember that, it waits. */
 cudaError_t gpushim__rt_free_after(struct stream *stream, void *memory, size_t bytes);
 
 /* Free what has been waiting for work that is now done. It never waits, and never fails. */

@@ -10,6 +10,7 @@ enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
 
 static _Thread_local char this_thread;
 static pthread_key_t thread_end;
+static bool have_key; /* without it, such a stream lasts until a reset */
 
 static void destroy_own_stream(struct context *context)
 {
@@ -26,7 +27,7 @@ static void end_thread(void *unused)
 
 static void watch_threads(void)
 {
-    pthread_key_create(&thread_end, end_thread);
+    have_key = pthread_key_create(&thread_end, end_thread) == 0;
 }
 
 static struct stream *own_stream(struct context *context)
@@ -36,7 +37,8 @@ static struct stream *own_stream(struct context *context)
     if (stream)
         return stream;
     pthread_once(&once, watch_threads);
-    pthread_setspecific(thread_end, &this_thread);
+    if (have_key)
+        pthread_setspecific(thread_end, &this_thread);
     return gpushim__rt_create_stream(context, cudaStreamDefault, &this_thread);
 }
 
