@@ -1,6 +1,7 @@
 /* Choosing, opening, waiting for and resetting devices. Nothing is torn down at exit, so static
  * destructors may make any call, and a kernel that is still running does not hold the exit up. */
 #include "lib/fork.h"
+#include "lib/tsan.h"
 #include "module.h"
 #include "order.h"
 
@@ -91,6 +92,7 @@ static bool open_context(struct context *context)
     gpushim__watch_faults(device, gpushim__rt_watch, context);
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     context->blocking_launches = blocking && strtol(blocking, NULL, 10) == 1;
+    gpushim__publish(&context->device);
     context->device = device;
     if (++open_count == 2 && gpushim__rt_has_variables())
         gpushim__say(GPUSHIM_LOG_WARN, "emulated devices share one copy of each __device__ and "
@@ -108,6 +110,8 @@ struct context *gpushim__rt_open(int index, const char *call)
         if (!open)
             return NULL;
     }
+    if (context)
+        gpushim__observe(&context->device);
     if (context && context->sticky) {
         gpushim__rt_refuse(context->sticky, "%s: a kernel has faulted", call);
         return NULL;

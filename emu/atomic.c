@@ -174,18 +174,36 @@ static pthread_mutex_t *stripe_of(const volatile void *word)
     return &stripes[(uintptr_t)word / 8 % STRIPES].mutex;
 }
 
+/* TSan is told that an atomic passes on what came before a fence, as in CUDA, and nothing else. A
+ * lock would seem to order more, and hide races. The host is taken to have made a fence. */
+__attribute__((cold, noinline)) static uint64_t
+update_carefully(volatile void *word, const struct gpushim__runner *runner,
+                 const struct update *update)
+{
+    if (runner && !gpushim__has_tsan()) {
+        pthread_mutex_lock(stripe_of(word));
+        uint64_t old = update_alone(word, *update);
+        pthread_mutex_unlock(stripe_of(word));
+        return old;
+    }
+    if (update->op != GPUSHIM__LOAD && (!runner || runner->fenced))
+        gpushim__publish(word);
+    uint64_t old = update_natively(word, *update);
+    gpushim__observe(word);
+    return old;
+}
+
 INLINE uint64_t atomic(volatile void *word, struct update update)
 {
     struct gpushim__runner *runner = gpushim__running()->runner;
     update.shared = runner && (uintptr_t)word - (uintptr_t)runner->shared < GPUSHIM__SHARED_ROOM;
 
     uint64_t old;
-    if (runner && runner->block.mutex_atomics) {
-        pthread_mutex_lock(stripe_of(word));
-        old = update_alone(word, update);
-        pthread_mutex_unlock(stripe_of(word));
-    } else {
+    if (runner && !runner->block.mutex_atomics) {
         old = update.shared ? update_alone(word, update) : update_natively(word, update);
+    } else {
+        struct update copy = update; /* so that the other way keeps it in registers */
+        old = update_carefully(word, runner, &copy);
     }
     gpushim__poll(runner, combine(update, old) != old);
     return old;
@@ -207,6 +225,9 @@ uint64_t gpushim__atomic64(volatile void *word, enum gpushim__atomic_op op,
 
 void gpushim__fence(void)
 {
+    struct gpushim__runner *runner = gpushim__running()->runner;
     atomic_thread_fence(memory_order_seq_cst);
-    gpushim__poll(gpushim__running()->runner, false);
+    if (runner)
+        runner->fenced = true;
+    gpushim__poll(runner, false);
 }

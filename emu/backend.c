@@ -66,6 +66,7 @@ static gpushim_status emu_open(struct gpushim__device *device)
         return GPUSHIM_ERR_NOMEM;
     }
     device->state = emulator;
+    device->settings.mutex_atomics |= gpushim__has_tsan(); /* which atomic.c has to tell of each */
     return GPUSHIM_OK;
 }
 
@@ -106,7 +107,10 @@ static gpushim_status emu_alloc(struct gpushim__device *device, enum gpushim__me
                              (size_t)(host.totalram + host.totalswap) * host.mem_unit);
     if (device->settings.check)
         return gpushim__check_alloc(device, kind, bytes, memory);
-    if (posix_memalign(memory, large ? HUGE_PAGE : GPUSHIM__MEMORY_ALIGN, bytes) != 0)
+    size_t align = large ? HUGE_PAGE : GPUSHIM__MEMORY_ALIGN;
+    if (posix_memalign(memory, align, bytes) != 0 &&
+        (!gpushim__pool_shed(gpushim__pool_of(device)) ||
+         posix_memalign(memory, align, bytes) != 0))
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "the host will give this process no more");
 
     /* Kernels stride through large buffers, which would otherwise miss the TLB at every step. */

@@ -39,12 +39,31 @@ static inline void gpushim__warm_stack(const struct gpushim__context *context, i
 
 /* Kernels round to nearest, keep denormals and never trap, whatever the program has set for the
  * thread that runs them; and they leave its exception flags alone. <fenv.h> would take ten times as
- * long as a small launch, because it saves the x87's state too. */
+ * long as a small launch, because it saves all of the x87's state. */
 struct gpushim__float_mode {
     uint64_t control, flags;
 };
 
 #if defined(__x86_64__)
+
+/* The x87 matters too, since printf rounds as it does. `flags` has its control and status words. */
+enum { GPUSHIM__X87_DEFAULT = 0x37f };
+
+static inline uint64_t gpushim__x87_words(void)
+{
+    uint16_t control, status;
+    __asm__ volatile("fnstcw %0\n\tfnstsw %1" : "=m"(control), "=a"(status));
+    return (uint64_t)status << 16 | control;
+}
+
+static inline void gpushim__set_x87_words(uint64_t words)
+{
+    uint32_t environment[7];
+    __asm__ volatile("fnstenv %0" : "=m"(environment));
+    environment[0] = (uint16_t)words;
+    environment[1] = (uint16_t)(words >> 16);
+    __asm__ volatile("fldenv %0" : : "m"(environment));
+}
 
 static inline struct gpushim__float_mode gpushim__enter_float_mode(void)
 {
@@ -52,13 +71,18 @@ static inline struct gpushim__float_mode gpushim__enter_float_mode(void)
     unsigned mxcsr = __builtin_ia32_stmxcsr();
     if (mxcsr / (FLAGS + 1) != DEFAULT / (FLAGS + 1))
         __builtin_ia32_ldmxcsr(DEFAULT);
-    return (struct gpushim__float_mode){.control = mxcsr};
+    uint64_t x87 = gpushim__x87_words();
+    if ((uint16_t)x87 != GPUSHIM__X87_DEFAULT)
+        gpushim__set_x87_words(GPUSHIM__X87_DEFAULT);
+    return (struct gpushim__float_mode){mxcsr, x87};
 }
 
 static inline void gpushim__leave_float_mode(struct gpushim__float_mode mode)
 {
     if (__builtin_ia32_stmxcsr() != mode.control)
         __builtin_ia32_ldmxcsr((unsigned)mode.control);
+    if (gpushim__x87_words() != mode.flags)
+        gpushim__set_x87_words(mode.flags);
 }
 
 static inline void gpushim__pause(void)

@@ -70,6 +70,11 @@ static inline bool gpushim__take(struct gpushim__items *items, uint64_t *first, 
 struct gpushim__runner *gpushim__runner_create(void);
 void gpushim__runner_destroy(struct gpushim__runner *runner);
 
+/* For mapping stacks ahead of need. The first drops those that do not suit the plan. */
+size_t gpushim__missing_stack_bytes(struct gpushim__runner *runner,
+                                    const struct gpushim__plan *plan);
+bool gpushim__map_stacks(struct gpushim__runner *runner, unsigned count);
+
 /* Run blocks until none is left or the device is poisoned. */
 void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__job *job,
                          struct gpushim__items *blocks);

@@ -7,6 +7,7 @@ core_sources += \
     emu/cooperative.c \
     emu/cpus.c emu/cpus.h \
     emu/debugger.c emu/debugger.h \
+    emu/depot.c emu/depot.h \
     emu/engine.c emu/engine.h \
     emu/event.c emu/event.h \
     emu/fault.c \

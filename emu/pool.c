@@ -3,7 +3,8 @@
  *
  * At most `limit` threads run at once, callers included, except that a task with nobody on it may
  * always be taken, by a spare worker if need be: no stream stands still for another. A queue whose
- * first task is held takes no thread at all. Callbacks may block, so they run one at a time.
+ * first task is held takes no thread at all. Callbacks may block, so they run one at a time. A task
+ * for which the depot had no runner wants no help until one has come back.
  *
  * No wake-up is lost. Whoever changes the queues calls offer() before giving up the lock. If work
  * is wanted, that sees to it that there is a scout: a worker that is awake, or being woken, and
@@ -15,6 +16,7 @@
 
 #include "context.h"
 #include "cpus.h"
+#include "depot.h"
 #include "lib/clock.h"
 #include "sequencer.h"
 #include "thread.h"
@@ -39,13 +41,14 @@ struct gpushim__pool {
     unsigned running;
     bool in_callback; /* one of those is on a `workers_only` task */
 
-    struct gpushim__runner **spare; /* with room for every runner made */
-    unsigned spare_count, runner_count;
+    struct gpushim__depot depot;
+    uint64_t returns; /* of runners to it, from 1 */
 
     pthread_cond_t work_wanted, task_done;
     unsigned asleep; /* workers that wait on `work_wanted` */
     bool wake_one;   /* one of them is to become the scout */
-    bool scouted, closing, cannot_grow;
+    bool scouted, closing;
+    bool cannot_grow, warned; /* the first is forgotten when all work is done */
 
     /* Threads that spin read these without the lock, as hints, and then take it to be sure. */
     _Alignas(64) _Atomic uint64_t offered; /* while work is wanted, a number for that spell; or 0 */
@@ -111,7 +114,8 @@ void gpushim__dequeue(struct gpushim__queues *busy, struct gpushim__queue *queue
 
 static bool wants_help(const struct gpushim__pool *pool, struct gpushim__task *task)
 {
-    if (task->held || (task->workers_only && pool->in_callback))
+    if (task->held || (task->workers_only && pool->in_callback) ||
+        task->refused_at == pool->returns)
         return false;
     return task->helpers == 0 ||
            (pool->running < pool->limit && task->helpers < task->items.count && !task->spent &&
@@ -168,24 +172,10 @@ static void offer(struct gpushim__pool *pool)
         return;
     int error = start_worker(pool);
     pool->cannot_grow = error != 0;
-    if (error)
+    if (error && !pool->warned)
         gpushim__log(GPUSHIM_LOG_WARN, "going on with %u workers, as there is no room for more: %s",
                      pool->worker_count, strerror(error));
-}
-
-static struct gpushim__runner *borrow_runner(struct gpushim__pool *pool)
-{
-    if (pool->spare_count > 0)
-        return pool->spare[--pool->spare_count];
-
-    struct gpushim__runner **spare =
-        reallocarray(pool->spare, pool->runner_count + 1, sizeof(void *));
-    if (!spare)
-        return NULL;
-    pool->spare = spare;
-    struct gpushim__runner *runner = gpushim__runner_create();
-    pool->runner_count += runner != NULL;
-    return runner;
+    pool->warned |= error != 0;
 }
 
 static void wake_callers(struct gpushim__pool *pool)
@@ -194,32 +184,46 @@ static void wake_callers(struct gpushim__pool *pool)
     pthread_cond_broadcast(&pool->task_done);
 }
 
+/* Whether a task that gets no runner can leave its blocks to others, or wait for theirs. */
+static bool can_do_without(const struct gpushim__pool *pool, const struct gpushim__task *task)
+{
+    return task->helpers > 0 || (pool->depot.capped && pool->depot.count > pool->depot.spare_count);
+}
+
 /* Work on the queue's first task, with the lock given up meanwhile. The last to leave ends it. */
 static void help(struct gpushim__pool *pool, struct gpushim__queue *queue)
 {
     struct gpushim__task *task = STAILQ_FIRST(&queue->tasks);
-    struct gpushim__runner *runner = task->unskippable ? NULL : borrow_runner(pool);
+    struct gpushim__runner *runner = NULL;
+    if (task->plan) {
+        bool needed = !can_do_without(pool, task);
+        runner = gpushim__borrow_runner(&pool->depot, task->plan, needed);
+        if (!runner && !needed) {
+            task->refused_at = pool->returns;
+            return;
+        }
+    }
     task->helpers++;
     pool->running++;
     pool->in_callback |= task->workers_only;
     offer(pool);
     pthread_mutex_unlock(&pool->lock);
 
-    if (task->unskippable)
-        task->run(task, NULL);
-    else if (!runner)
+    if (task->plan && !runner)
         gpushim__poison(pool->device, "out of host memory for a block's shared memory and fibers");
-    else if (!pool->device->poisoned)
+    else if (task->unskippable || !pool->device->poisoned)
         task->run(task, runner);
 
     pthread_mutex_lock(&pool->lock);
     if (runner)
-        pool->spare[pool->spare_count++] = runner;
+        gpushim__return_runner(&pool->depot, runner);
+    pool->returns += task->plan != NULL;
     pool->running--;
     pool->in_callback &= !task->workers_only;
     task->spent = true;
     if (--task->helpers == 0) {
         gpushim__dequeue(&pool->busy, queue);
+        pool->cannot_grow &= !TAILQ_EMPTY(&pool->busy);
         wake_callers(pool);
     }
 }
@@ -412,12 +416,29 @@ uint64_t gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue 
     return serial;
 }
 
+bool gpushim__pool_shed(struct gpushim__pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool any = gpushim__clear_depot(&pool->depot);
+    pthread_mutex_unlock(&pool->lock);
+    return any;
+}
+
+/* Each costs 8 MB for its stack and 64 MB for an arena of malloc's, and all may take a quarter. */
+static size_t affordable_workers(void)
+{
+    enum { WORKER_BYTES = 72 * 1024 * 1024, SHARE = 4, FEWEST = 2 };
+    size_t most = gpushim__address_cap() / SHARE / WORKER_BYTES;
+    return most < FEWEST ? FEWEST : most < GPUSHIM__MAX_WORKERS ? most : GPUSHIM__MAX_WORKERS;
+}
+
 unsigned gpushim__pool_size(const struct gpushim__settings *settings)
 {
     unsigned wanted = settings->workers  ? settings->workers
                       : settings->seeded ? GPUSHIM__SEEDED_WORKERS
                                          : gpushim__usable_cpus();
-    return wanted < GPUSHIM__MAX_WORKERS ? wanted : GPUSHIM__MAX_WORKERS;
+    size_t most = settings->seeded ? GPUSHIM__MAX_WORKERS : affordable_workers();
+    return wanted < most ? wanted : (unsigned)most;
 }
 
 struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
@@ -437,6 +458,8 @@ struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
         .cpus = cpus,
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .busy = TAILQ_HEAD_INITIALIZER(pool->busy),
+        .depot.capped = gpushim__address_cap() < SIZE_MAX,
+        .returns = 1,
         .work_wanted = PTHREAD_COND_INITIALIZER,
         .task_done = PTHREAD_COND_INITIALIZER,
     };
@@ -477,11 +500,10 @@ void gpushim__pool_destroy(struct gpushim__pool *pool)
 
     for (unsigned i = 0; i < pool->worker_count; i++)
         pthread_join(pool->workers[i], NULL);
-    for (unsigned i = 0; i < pool->spare_count; i++)
-        gpushim__runner_destroy(pool->spare[i]);
+    gpushim__clear_depot(&pool->depot);
     pthread_cond_destroy(&pool->task_done);
     pthread_cond_destroy(&pool->work_wanted);
     pthread_mutex_destroy(&pool->lock);
-    free(pool->spare);
+    free(pool->depot.spare);
     free(pool);
 }

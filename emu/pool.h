@@ -6,11 +6,13 @@
 
 /* The head of a block from malloc, which the pool frees when the task is done. */
 struct gpushim__task {
-    /* Called by several threads at once, each with a runner. It returns when no item is left. */
+    /* Called by several threads at once, each with a runner if there is a plan. It returns when no
+     * item is left. */
     void (*run)(struct gpushim__task *task, struct gpushim__runner *runner);
-    struct gpushim__items items; /* at least one; the pool sets `takers` */
+    const struct gpushim__plan *plan; /* a launch's; else NULL */
+    struct gpushim__items items;      /* at least one; the pool sets `takers` */
     bool held;         /* it and its queue stand still, on no thread, until gpushim__pool_release */
-    bool unskippable;  /* it runs even on a poisoned device, and gets no runner */
+    bool unskippable;  /* it runs even on a poisoned device */
     bool workers_only; /* a callback: a caller that waits leaves it alone */
 
     /* A launch under the checker has this, and under a seed then gets a pthread of its own. It says
@@ -21,6 +23,7 @@ struct gpushim__task {
     STAILQ_ENTRY(gpushim__task) link;
     uint64_t serial;               /* its place among all of the pool's tasks */
     struct gpushim__stamp *stamps; /* that come right after it, linked by their `state` */
+    uint64_t refused_at;           /* the pool's `returns` when it last had no runner for this */
     unsigned helpers;
     bool spent; /* a helper has found nothing more to take */
 };
@@ -54,6 +57,9 @@ struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device);
 
 /* All queues must be empty. */
 void gpushim__pool_destroy(struct gpushim__pool *pool);
+
+/* Give back the stacks and shared memory that are idle. Returns whether there were any. */
+bool gpushim__pool_shed(struct gpushim__pool *pool);
 
 /* Waits first, if the queue is very long. Returns the task's serial. */
 uint64_t gpushim__pool_submit(struct gpushim__pool *pool, struct gpushim__queue *queue,

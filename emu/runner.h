@@ -59,6 +59,7 @@ struct gpushim__runner {
     uint32_t returned[GPUSHIM__MAX_WARPS]; /* a bit per unit */
     int patience;                          /* see gpushim__poll */
     unsigned yields;
+    bool fenced; /* a thread has passed a fence; for ThreadSanitizer, so stepper.c clears it */
 
     /* The job in hand. */
     const struct gpushim__job *job;
@@ -80,7 +81,7 @@ struct gpushim__runner {
     char *gang_map; /* gangs.c's */
     size_t gang_map_bytes;
     size_t stack_bytes;
-    unsigned fiber_count;
+    unsigned stack_count, fiber_count;
     struct gpushim__fiber *idle; /* a stack of those that have no unit */
     struct gpushim__fiber fibers[GPUSHIM__MAX_BLOCK_THREADS];
     struct gpushim__stack stacks[GPUSHIM__MAX_BLOCK_THREADS];

@@ -5,7 +5,7 @@
  * fiber ends a block goes on to the next. Fibers switch straight to each other, in the order in
  * which they became ready, so that a barrier costs one switch per unit.
  *
- * Under a seed, ASan or Valgrind, stepper.c does the choosing and switching instead. */
+ * Under a seed, ASan, TSan or Valgrind, stepper.c does the choosing and switching instead. */
 
 #include "check/hooks.h"
 #include "runner.h"
@@ -191,6 +191,14 @@ static _Noreturn void fiber_main(void *fiber)
 
 /* ---- Fibers ---------------------------------------------------------------------------------- */
 
+bool gpushim__map_stacks(struct gpushim__runner *runner, unsigned count)
+{
+    for (; runner->stack_count < count; runner->stack_count++)
+        if (!gpushim__stack_map(runner->stacks, runner->stack_bytes, runner->stack_count))
+            return false;
+    return true;
+}
+
 /* Returns NULL after poisoning the device. */
 struct gpushim__fiber *gpushim__idle_fiber(struct gpushim__runner *runner)
 {
@@ -201,7 +209,7 @@ struct gpushim__fiber *gpushim__idle_fiber(struct gpushim__runner *runner)
     }
 
     unsigned number = runner->fiber_count;
-    if (!gpushim__stack_map(&runner->stacks[number], runner->stack_bytes, number)) {
+    if (!gpushim__map_stacks(runner, number + 1)) {
         gpushim__poison(runner->job->device, "kernel '%s': no room for stack %u of %zu bytes: %s",
                         runner->job->name, number + 1, runner->stack_bytes, strerror(errno));
         return NULL;
@@ -217,9 +225,28 @@ struct gpushim__fiber *gpushim__idle_fiber(struct gpushim__runner *runner)
 
 static void drop_fibers(struct gpushim__runner *runner)
 {
-    while (runner->fiber_count > 0)
-        gpushim__stack_unmap(&runner->stacks[--runner->fiber_count]);
+    while (runner->stack_count > 0)
+        gpushim__stack_unmap(&runner->stacks[--runner->stack_count]);
+    runner->fiber_count = 0;
     runner->idle = NULL;
+}
+
+/* Stacks that are larger than needed are kept, unless 1,024 of them would be a burden. */
+static void size_stacks(struct gpushim__runner *runner, size_t needed)
+{
+    enum { ROOMY = 1024 * 1024 };
+    if (needed > runner->stack_bytes || runner->stack_bytes > 2 * needed + ROOMY) {
+        drop_fibers(runner);
+        runner->stack_bytes = needed;
+    }
+}
+
+size_t gpushim__missing_stack_bytes(struct gpushim__runner *runner,
+                                    const struct gpushim__plan *plan)
+{
+    size_stacks(runner, plan->stack_bytes);
+    unsigned missing = plan->units > runner->stack_count ? plan->units - runner->stack_count : 0;
+    return missing * gpushim__stack_span(runner->stack_bytes);
 }
 
 static void start_another(struct gpushim__fiber *self)
@@ -412,7 +439,7 @@ struct gpushim__runner *gpushim__runner_create(void)
         return NULL;
     struct gpushim__runner *runner = (struct gpushim__runner *)(map + RUNNER_AT);
     runner->shared = map + SHARED_AT;
-    runner->stepped = gpushim__memory_tool();
+    runner->stepped = gpushim__memory_tool() || gpushim__has_tsan();
     gpushim__add_roots(runner, sizeof *runner);
     clear(&runner->ready);
     clear(&runner->at_barrier);
@@ -432,14 +459,7 @@ void gpushim__runner_destroy(struct gpushim__runner *runner)
 void gpushim__run_blocks(struct gpushim__runner *runner, const struct gpushim__job *job,
                          struct gpushim__items *blocks)
 {
-    /* Stacks that are larger than needed are kept, unless 1,024 of them would be a burden. */
-    enum { ROOMY = 1024 * 1024 };
-    size_t needed = job->plan.stack_bytes;
-    if (needed > runner->stack_bytes || runner->stack_bytes > 2 * needed + ROOMY) {
-        drop_fibers(runner);
-        runner->stack_bytes = needed;
-    }
-
+    size_stacks(runner, job->plan.stack_bytes);
     runner->job = job;
     runner->blocks = blocks;
     runner->array_count = runner->static_bytes = runner->static_padded = 0;

@@ -20,7 +20,10 @@ enum {
 
     /* A guard made by mprotect costs two of the process's mappings, of which vm.max_map_count
      * allows 65,530 by default. Once they run out, malloc and pthread_create fail as well. */
-    MOST_SPLITS = 24 * 1024
+    MOST_SPLITS = 24 * 1024,
+
+    /* Of one of ThreadSanitizer's fibers, which in gcc's has room for 65,536 frames. */
+    MOST_SHARERS = 64
 };
 
 static atomic_uint splits;
@@ -42,10 +45,15 @@ static void guard(struct gpushim__stack *stack)
                      MOST_SPLITS);
 }
 
-bool gpushim__stack_map(struct gpushim__stack *stack, size_t bytes, unsigned number)
+size_t gpushim__stack_span(size_t bytes)
 {
-    size_t map_bytes =
-        (bytes + STAGGER_RANGE + GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES + GUARD_BYTES;
+    return (bytes + STAGGER_RANGE + GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES + GUARD_BYTES;
+}
+
+bool gpushim__stack_map(struct gpushim__stack *stacks, size_t bytes, unsigned number)
+{
+    struct gpushim__stack *stack = &stacks[number];
+    size_t map_bytes = gpushim__stack_span(bytes);
     char *map = mmap(NULL, map_bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (map == MAP_FAILED)
@@ -57,7 +65,8 @@ bool gpushim__stack_map(struct gpushim__stack *stack, size_t bytes, unsigned num
         .map_bytes = map_bytes,
     };
     guard(stack);
-    gpushim__introduce_stack(&stack->known, map + GUARD_BYTES, map_bytes - GUARD_BYTES);
+    gpushim__introduce_stack(&stack->known, map + GUARD_BYTES, map_bytes - GUARD_BYTES,
+                             number % MOST_SHARERS ? &stack[-1].known : NULL);
     return true;
 }
 

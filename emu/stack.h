@@ -12,8 +12,12 @@ struct gpushim__stack {
     struct gpushim__known_stack known;
 };
 
-/* `number` tells apart stacks that are in use together. On failure, errno says why. */
-bool gpushim__stack_map(struct gpushim__stack *stack, size_t bytes, unsigned number);
+/* The address space that one of this size takes. */
+size_t gpushim__stack_span(size_t bytes);
+
+/* Map stacks[number]. Those before it are in use with it, and are unmapped after it. On failure,
+ * errno says why. */
+bool gpushim__stack_map(struct gpushim__stack *stacks, size_t bytes, unsigned number);
 void gpushim__stack_unmap(struct gpushim__stack *stack);
 
 #endif

@@ -1,6 +1,6 @@
-/* The careful way to run a block's units, under GPUSHIM_SEED, ASan or Valgrind. Where scheduler.c's
- * fibers switch straight to each other, these come back to one loop whenever they stop. So there is
- * one place that chooses who is next, and one that tells ASan of a switch.
+/* The careful way to run a block's units, under GPUSHIM_SEED, ASan, TSan or Valgrind. Where
+ * scheduler.c's fibers switch straight to each other, these come back to one loop whenever they
+ * stop. So there is one place that chooses who is next, and one that tells a sanitizer of a switch.
  *
  * Without a seed the order is that of scheduler.c. With one, any unit that can run may be next. */
 #include "runner.h"
@@ -141,6 +141,7 @@ static bool run_block(struct gpushim__runner *runner)
         first = gpushim__following(first, runner->job);
     }
     gpushim__refresh_shared(runner);
+    runner->fenced = false;
     if (stepper->dice)
         stepper->slice = gpushim__roll_spell(stepper->dice, LONGEST_SLICE);
 
@@ -161,6 +162,12 @@ static bool run_block(struct gpushim__runner *runner)
     return true;
 }
 
+static void run_blocks(void *runner)
+{
+    while (gpushim__begin_block(runner) && run_block(runner)) {
+    }
+}
+
 void gpushim__step_blocks(struct gpushim__runner *runner)
 {
     struct gpushim__stepper stepper;
@@ -169,7 +176,6 @@ void gpushim__step_blocks(struct gpushim__runner *runner)
     stepper.ready_count = 0;
     runner->stepper = &stepper;
     gpushim__fence_off_shared(runner);
-    while (gpushim__begin_block(runner) && run_block(runner)) {
-    }
+    gpushim__go_visiting(run_blocks, runner);
     runner->stepper = NULL;
 }

@@ -177,6 +177,7 @@ struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
     gpushim_dim3 grid = given->grid, block = given->block;
     launch->task = (struct gpushim__task){
         .run = given->cooperative ? run_cooperative : run_launch,
+        .plan = &launch->job.plan,
         .items.count = given->cooperative ? 1 : (uint64_t)grid.x * grid.y * grid.z,
         .items.most_at_once = MOST_THREADS_AT_ONCE / (block.x * block.y * block.z),
     };

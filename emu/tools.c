@@ -1,5 +1,7 @@
 #include "tools.h"
 
+#include <stdatomic.h>
+
 /* From <sanitizer/asan_interface.h> and its kin. Each is NULL unless the program brings it. */
 #define WEAK __attribute__((weak, visibility("default")))
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -10,6 +12,10 @@ WEAK void __lsan_unregister_root_region(const void *memory, size_t bytes);
 WEAK void __sanitizer_start_switch_fiber(void **fake_frames, const void *bottom, size_t bytes);
 WEAK void __sanitizer_finish_switch_fiber(void *fake_frames, const void **bottom, size_t *bytes);
 WEAK void __sanitizer_set_report_path(const char *path);
+WEAK void *__tsan_create_fiber(unsigned flags);
+WEAK void __tsan_destroy_fiber(void *fiber);
+WEAK void *__tsan_get_current_fiber(void);
+WEAK void __tsan_switch_to_fiber(void *fiber, unsigned flags);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* Valgrind's client requests, whose numbers it promises to keep. */
@@ -76,13 +82,28 @@ void gpushim__remove_roots(void *memory, size_t bytes)
 
 /* ---- Stacks ---------------------------------------------------------------------------------- */
 
-void gpushim__introduce_stack(struct gpushim__known_stack *known, void *bottom, size_t bytes)
+/* In gcc's TSan a fiber costs most of a megabyte, each slows every switch, and 8,128 are fatal. So
+ * past a few, stacks share them. That changes no verdict, since a switch orders all that is on
+ * either side of it, but a report may then show other threads' frames below its own. */
+enum { MOST_UNSHARED_FIBERS = 128 };
+static atomic_uint fibers;
+
+void gpushim__introduce_stack(struct gpushim__known_stack *known, void *bottom, size_t bytes,
+                              const struct gpushim__known_stack *neighbour)
 {
     *known = (struct gpushim__known_stack){
         .bottom = bottom,
         .bytes = bytes,
         .id = ask_valgrind(STACK_REGISTER, (uintptr_t)bottom, (uintptr_t)bottom + bytes),
     };
+    if (!gpushim__has_tsan())
+        return;
+    if (neighbour && fibers >= MOST_UNSHARED_FIBERS) {
+        known->fiber = neighbour->fiber;
+    } else {
+        known->fiber = known->own_fiber = __tsan_create_fiber(0);
+        fibers++;
+    }
 }
 
 /* Have ASan take `to` for the running stack, and keep what it knew of the last in `from`. With no
@@ -98,6 +119,10 @@ static void tell_of_switch(struct gpushim__known_stack *from, const struct gpush
 void gpushim__retire_stack(struct gpushim__known_stack *known, void *bottom, size_t bytes)
 {
     ask_valgrind(STACK_DEREGISTER, known->id, 0);
+    if (known->own_fiber) {
+        __tsan_destroy_fiber(known->own_fiber);
+        fibers--;
+    }
     if (!has_asan())
         return;
 
@@ -108,14 +133,39 @@ void gpushim__retire_stack(struct gpushim__known_stack *known, void *bottom, siz
     tell_of_switch(NULL, &own);
 }
 
+void gpushim__go_visiting(void (*function)(void *), void *argument)
+{
+    struct gpushim__known_stack own = {0}, none = {0};
+    char *frame = __builtin_frame_address(0);
+    size_t bytes = 0;
+    if (has_asan()) {
+        tell_of_switch(&own, &none);
+        tell_of_switch(&none, &own);
+        if ((uintptr_t)frame - (uintptr_t)own.bottom < own.bytes)
+            bytes = (uintptr_t)own.bottom + own.bytes - (uintptr_t)frame;
+    }
+    if (bytes)
+        gpushim__add_roots(frame, bytes);
+    function(argument);
+    if (bytes)
+        gpushim__remove_roots(frame, bytes);
+}
+
 void gpushim__visit(struct gpushim__context *save, const struct gpushim__context *resume,
                     struct gpushim__known_stack *stack)
 {
     struct gpushim__known_stack own;
     bool tell = has_asan();
+    own.fiber = stack->fiber ? __tsan_get_current_fiber() : NULL;
     if (tell)
         tell_of_switch(&own, stack);
+    if (own.fiber)
+        __tsan_switch_to_fiber(stack->fiber, 0);
     gpushim__switch(save, resume);
+    if (own.fiber) {
+        stack->fiber = __tsan_get_current_fiber();
+        __tsan_switch_to_fiber(own.fiber, 0);
+    }
     if (tell)
         tell_of_switch(stack, &own);
 }

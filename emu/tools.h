@@ -1,10 +1,11 @@
-/* What AddressSanitizer and Valgrind have to be told, since they cannot see it for themselves: our
- * stacks, and the bounds of memory that we hand out in pieces. The library is built without either,
+/* What the sanitizers and Valgrind have to be told, since they cannot see it for themselves: our
+ * stacks, and the bounds of memory that we hand out in pieces. The library is built without them,
  * and finds them at run time. Without them these calls do nothing. */
 #ifndef GPUSHIM_EMU_TOOLS_H
 #define GPUSHIM_EMU_TOOLS_H
 
 #include "context.h"
+#include "lib/tsan.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,10 +30,18 @@ struct gpushim__known_stack {
     size_t bytes;
     void *fake_frames; /* ASan keeps locals there, to catch their use after a return */
     uintptr_t id;      /* Valgrind's */
+    void *fiber;       /* TSan's, on which its code last stopped; */
+    void *own_fiber;   /* and the one that was made for it, or NULL */
 };
 
-void gpushim__introduce_stack(struct gpushim__known_stack *known, void *bottom, size_t bytes);
+/* If `neighbour` is not NULL, the two stacks may be one thread to TSan. */
+void gpushim__introduce_stack(struct gpushim__known_stack *known, void *bottom, size_t bytes,
+                              const struct gpushim__known_stack *neighbour);
 void gpushim__retire_stack(struct gpushim__known_stack *known, void *bottom, size_t bytes);
+
+/* Call function(argument), which visits other stacks. LeakSanitizer looks only at the one that a
+ * thread is on, so it is told of the caller's meanwhile. */
+void gpushim__go_visiting(void (*function)(void *), void *argument);
 
 /* gpushim__switch to code on `stack`, which is to come back by a plain switch to `save`. */
 void gpushim__visit(struct gpushim__context *save, const struct gpushim__context *resume,

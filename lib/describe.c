@@ -23,8 +23,10 @@ static gpushim_status describe(const struct gpushim__backend *backend,
 
 const gpushim_device_info *gpushim__device_info(struct gpushim__device *device)
 {
-    if (device->described)
+    if (device->described) {
+        gpushim__observe(&device->described);
         return &device->info;
+    }
 
     gpushim_device_info info;
     if (describe(device->backend, &device->settings, device->index, &info) != GPUSHIM_OK)
@@ -32,6 +34,7 @@ const gpushim_device_info *gpushim__device_info(struct gpushim__device *device)
     pthread_mutex_lock(&device->lock);
     if (!device->described)
         device->info = info;
+    gpushim__publish(&device->described);
     device->described = true;
     pthread_mutex_unlock(&device->lock);
     return &device->info;

@@ -42,6 +42,7 @@ void gpushim__poison(struct gpushim__device *device, const char *format, ...)
         va_start(arguments, format);
         vsnprintf(device->fault, sizeof device->fault, format, arguments);
         va_end(arguments);
+        gpushim__publish(&device->poisoned);
         device->poisoned = true;
     }
     pthread_mutex_unlock(&device->lock);
@@ -53,10 +54,7 @@ gpushim_status gpushim__check_health(struct gpushim__device *device)
 {
     if (!device->poisoned)
         return GPUSHIM_OK;
-
-    /* The flag would do, but ThreadSanitizer sees only the locks of a library built without it. */
-    pthread_mutex_lock(&device->lock);
-    pthread_mutex_unlock(&device->lock);
+    gpushim__observe(&device->poisoned);
     return gpushim__fail(GPUSHIM_ERR_FAULT, "%s", device->fault);
 }
 

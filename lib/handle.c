@@ -7,6 +7,7 @@
 
 #include "error.h"
 #include "fork.h"
+#include "tsan.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -117,6 +118,7 @@ void *gpushim__handle_hold(enum gpushim__handle_kind kind, const void *handle, c
 
 void gpushim__handle_drop(const void *handle)
 {
+    gpushim__publish(&slot_of(handle)->holds);
     if (slot_of(handle)->holds-- < AWAITED)
         return;
     pthread_mutex_lock(&lock);
@@ -137,6 +139,7 @@ bool gpushim__handle_retire(const void *handle, const char *call)
     while (slot->holds > AWAITED)
         pthread_cond_wait(&dropped, &lock);
     slot->holds -= AWAITED;
+    gpushim__observe(&slot->holds);
     pthread_mutex_unlock(&lock);
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include "backend.h"
 #include "handle.h"
+#include "tsan.h"
 
 /* Refuse a NULL argument. */
 static inline gpushim_status gpushim__refuse_null(const char *call, const char *what)

@@ -1,5 +1,5 @@
 core_sources += \
-    lib/backend.h lib/clock.h lib/fork.h lib/hooks.h lib/internal.h \
+    lib/backend.h lib/clock.h lib/fork.h lib/hooks.h lib/internal.h lib/tsan.h \
     lib/call_as.c \
     lib/copy.c \
     lib/describe.c \
