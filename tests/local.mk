@@ -25,5 +25,6 @@ include tests/install/local.mk
 include tests/modules/local.mk
 include tests/package/local.mk
 include tests/programs/local.mk
+include tests/stress/local.mk
 include tests/trace/local.mk
 include tests/warp/local.mk

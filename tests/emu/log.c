@@ -106,10 +106,29 @@ START_TEST(a_sound_program_logs_nothing_by_default)
 }
 END_TEST
 
+static void call_the_library(void *user, gpushim_log_level level, const char *message)
+{
+    (void)level, (void)message;
+    REFUSED(gpushim_sync(stream), "gpushim_sync", "log hook");
+    REFUSED(gpushim_set_log_hook(NULL, NULL), "log hook");
+    ++*(unsigned *)user;
+}
+
+START_TEST(a_hook_that_calls_the_library_is_refused_and_does_not_hang)
+{
+    unsigned calls = 0;
+    setenv("GPUSHIM_LOG", "debug", 1);
+    TRY(gpushim_set_log_hook(call_the_library, &calls));
+    provoke_messages();
+    ck_assert_uint_gt(calls, 0);
+}
+END_TEST
+
 void add_log_tests(TCase *tcase)
 {
     tcase_add_loop_test(tcase, the_hook_gets_the_chosen_levels_and_nothing_is_printed, 0,
                         COUNT(levels));
     tcase_add_loop_test(tcase, without_a_hook_messages_are_printed, 0, 2);
+    tcase_add_test(tcase, a_hook_that_calls_the_library_is_refused_and_does_not_hang);
     tcase_add_test(tcase, a_sound_program_logs_nothing_by_default);
 }

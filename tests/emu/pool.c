@@ -1,12 +1,15 @@
 /* How many blocks run at once, in what order they start, and what idle workers cost. */
 #include "emu.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct census {
@@ -118,6 +121,67 @@ START_TEST(blocks_start_in_rising_order)
 }
 END_TEST
 
+/* ---- Many workers ---------------------------------------------------------------------------- */
+
+enum { MANY_WORKERS = 256, FULL_BLOCK = 1024, USUAL_MAX_MAP_COUNT = 65530 };
+
+static pthread_barrier_t all_resident;
+static unsigned peak_mappings;
+static bool is_old_linux;
+
+/* Before 6.13, Linux has no guards but those that are mappings of their own. That is the worse case. */
+int madvise(void *start, size_t bytes, int advice)
+{
+    enum { GUARD_INSTALL = 102 };
+    if (!is_old_linux || advice != GUARD_INSTALL)
+        return (int)syscall(SYS_madvise, start, bytes, advice);
+    errno = EINVAL;
+    return -1;
+}
+
+static void meet_other_blocks(void)
+{
+    int place = pthread_barrier_wait(&all_resident);
+    if (place != PTHREAD_BARRIER_SERIAL_THREAD)
+        return;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (int c; maps && (c = getc(maps)) != EOF;)
+        peak_mappings += c == '\n';
+    if (maps)
+        fclose(maps);
+}
+
+/* All threads of all blocks are waiting at once, each on a stack of its own. */
+GPUSHIM_KERNEL(crowd, (unsigned *, out))
+{
+    GPUSHIM_SHARED(unsigned, ranks, [FULL_BLOCK]);
+    unsigned thread = gpushim_thread_idx().x, rank = (unsigned)gpushim_global_rank();
+    ranks[thread] = rank;
+    gpushim_sync_threads();
+    if (thread == 0)
+        meet_other_blocks();
+    gpushim_sync_threads();
+    out[rank] = ranks[thread ^ 1];
+}
+
+START_TEST(the_stacks_of_256_full_blocks_fit_in_the_usual_count_of_mappings)
+{
+    is_old_linux = true;
+    collect_log();
+    open_with_workers(MANY_WORKERS);
+    pthread_barrier_init(&all_resident, NULL, MANY_WORKERS);
+    unsigned *out = managed((size_t)MANY_WORKERS * FULL_BLOCK * sizeof *out);
+    RUN(crowd, BLOCKS(MANY_WORKERS, FULL_BLOCK), out);
+    EXPECT_EACH(i, MANY_WORKERS * FULL_BLOCK, out[i], i ^ 1);
+    ck_assert_uint_gt(peak_mappings, MANY_WORKERS);
+    ck_assert_uint_lt(peak_mappings, USUAL_MAX_MAP_COUNT - 10000); /* the rest is the program's */
+    ck_assert(mentions(collected_log(), "have no guard"));
+    close_device();
+}
+END_TEST
+
+/* ---- Rest ------------------------------------------------------------------------------------ */
+
 /* What Linux says of this process's other threads. */
 struct others {
     unsigned count, awake;
@@ -179,5 +243,6 @@ void add_pool_tests(TCase *tcase)
     tcase_add_loop_test(tcase, each_further_stream_may_add_one_block, 0, COUNT(worker_counts));
     tcase_add_test(tcase, the_default_follows_affinity);
     tcase_add_loop_test(tcase, blocks_start_in_rising_order, 0, COUNT(worker_counts));
+    tcase_add_test(tcase, the_stacks_of_256_full_blocks_fit_in_the_usual_count_of_mappings);
     tcase_add_test(tcase, an_idle_device_uses_no_cpu_and_a_closed_one_has_no_threads);
 }

@@ -18,6 +18,7 @@ struct standin standin = {.version = 13000,
 
 pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 _Thread_local bool in_callback;
+_Thread_local unsigned at_work;
 static bool shut_down;
 static _Thread_local const char *call; /* the one that this thread is in */
 
@@ -56,6 +57,11 @@ void standin_shut_down(void)
     shut_down = true;
 }
 
+bool standin_is_at_work(void)
+{
+    return at_work > 0;
+}
+
 static bool is_sticky(cu_result result)
 {
     return result == 226 || result == 700 || result == 702 || result == 710 ||
@@ -73,6 +79,7 @@ cu_result admit(const char *function, enum needs needs)
 {
     pthread_mutex_lock(&driver_lock);
     call = function + strlen("standin_");
+    at_work++;
     standin.calls++;
     if (in_callback)
         return violation(CUDA_ERROR_NOT_SUPPORTED, "called from a stream's callback");
@@ -98,6 +105,7 @@ cu_result admit(const char *function, enum needs needs)
 void unlock_driver(const cu_result *admitted)
 {
     (void)admitted;
+    at_work--;
     pthread_mutex_unlock(&driver_lock);
 }
 

@@ -74,6 +74,7 @@ enum needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
 
 extern pthread_mutex_t driver_lock;
 extern _Thread_local bool in_callback;
+extern _Thread_local unsigned at_work; /* how many of its calls this thread is in */
 
 cu_result admit(const char *function, enum needs needs);
 void unlock_driver(const cu_result *admitted);
@@ -132,7 +133,8 @@ void reclaim_modules(cu_context context);
 
 /* ---- run.c ----------------------------------------------------------------------------------- */
 
-/* Called early, since a launch may have to run while the library has its list of devices locked. */
+/* Called early, since a launch may have to run while the library has its list of devices locked.
+ * It lets go of the lock meanwhile. */
 void open_emulator(cu_context context);
 
 struct gpushim__kernel *find_host_kernel(const void *image, const char *entry);

@@ -88,6 +88,7 @@ static cu_result allocate(cu_context context, enum kind kind, size_t bytes, int 
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return CUDA_ERROR_OUT_OF_MEMORY;
+    madvise(start, bytes, MADV_HUGEPAGE); /* a test that fills gigabytes is then much quicker */
     memset(start, filling, bytes < MOST_RUBBISH ? bytes : MOST_RUBBISH);
 
     struct allocation *allocation = must(malloc(sizeof *allocation));

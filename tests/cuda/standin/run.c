@@ -27,7 +27,9 @@ static void pass_on(const char *symbol, struct gpushim__kernel *kernel)
 
 void gpushim__register(struct gpushim__kernel *kernel)
 {
+    at_work++;
     struct known *known = must(malloc(sizeof *known));
+    at_work--;
     known->kernel = kernel;
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&kernels, known, link);
@@ -69,14 +71,13 @@ struct gpushim__kernel *find_host_kernel(const void *image, const char *entry)
 /* It is part of the driver, and so has no place in the program's trace. */
 void open_emulator(cu_context context)
 {
-    if (context->emulator)
-        return;
-    const char *trace = getenv("GPUSHIM_TRACE"); /* glibc never frees these */
-    if (trace)
-        unsetenv("GPUSHIM_TRACE");
-    context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
-    if (trace)
-        setenv("GPUSHIM_TRACE", trace, 1);
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_unlock(&driver_lock);
+    pthread_mutex_lock(&opening);
+    if (!context->emulator)
+        context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
+    pthread_mutex_unlock(&opening);
+    pthread_mutex_lock(&driver_lock);
 }
 
 /* The emulator's copy of each constant gets what the module's has now. */
@@ -153,6 +154,10 @@ cu_result run_on_host(cu_context context, const struct launch *launch)
 
     /* The library calls the driver with its own locks held, so it is never called with ours. */
     pthread_mutex_unlock(&driver_lock);
+    static pthread_mutex_t constants_in_use = PTHREAD_MUTEX_INITIALIZER;
+    bool has_constants = kernel->file && kernel->file->constants;
+    if (has_constants)
+        pthread_mutex_lock(&constants_in_use);
     gpushim_stream *stream = gpushim_stream_create(context->emulator);
     gpushim_status status = stream ? GPUSHIM_OK : gpushim_last_status();
     if (stream) {
@@ -162,6 +167,8 @@ cu_result run_on_host(cu_context context, const struct launch *launch)
         gpushim_status ended = gpushim_stream_destroy(stream);
         status = status == GPUSHIM_OK ? ended : status;
     }
+    if (has_constants)
+        pthread_mutex_unlock(&constants_in_use);
     pthread_mutex_lock(&driver_lock);
 
     if (status == GPUSHIM_OK)

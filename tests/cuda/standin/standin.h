@@ -55,6 +55,9 @@ extern STANDIN_API struct standin {
 /* The depth of this thread's stack of contexts. */
 STANDIN_API int standin_depth(void);
 
+/* Whether this thread is in the stand-in, which cannot bear a failed allocation. */
+STANDIN_API bool standin_is_at_work(void);
+
 /* Forget every context, fault and leak, as a new process would. */
 STANDIN_API void standin_reboot(void);
 
