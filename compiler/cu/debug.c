@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { OUTER_SCOPE = 1, SUBPROGRAM_NAME = 2 };
-enum { VARIABLE_NAME = 1, VARIABLE_TYPE = 3, GLOBAL_EXPRESSION = 1 };
+enum { VARIABLE_NAME = 1, VARIABLE_TYPE = 3, GLOBAL_SHOWN_NAME = 4, GLOBAL_EXPRESSION = 1 };
 enum { DW_OP_DEREF = 0x06, DW_TAG_CONST_TYPE = 0x26 };
 enum { DW_ATE_FLOAT = 0x04, DW_ATE_SIGNED = 0x05, DW_ATE_UNSIGNED = 0x08 };
 
@@ -137,10 +137,13 @@ void describe_extern_array(LLVMBuilderRef builder, LLVMValueRef variable, LLVMVa
 void forget_shared_variable(LLVMValueRef variable)
 {
     LLVMMetadataRef description = description_of(variable);
-    if (description)
-        LLVMReplaceMDNodeOperandWith(
-            as_value(LLVMDIGlobalVariableExpressionGetVariable(description)), VARIABLE_NAME,
-            LLVMMDStringInContext2(LLVMGetGlobalContext(), "__shared__", strlen("__shared__")));
+    if (!description)
+        return;
+    LLVMValueRef global = as_value(LLVMDIGlobalVariableExpressionGetVariable(description));
+    LLVMMetadataRef name =
+        LLVMMDStringInContext2(LLVMGetGlobalContext(), "__shared__", strlen("__shared__"));
+    LLVMReplaceMDNodeOperandWith(global, VARIABLE_NAME, name);
+    LLVMReplaceMDNodeOperandWith(global, GLOBAL_SHOWN_NAME, name);
 }
 
 static LLVMMetadataRef index_type(LLVMDIBuilderRef di)
