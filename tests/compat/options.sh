@@ -23,8 +23,10 @@ int main(int count, char **words)
 END
 
 echo '-I first,second --define-macro A=1,B=2' >options
+only_for_gcc=-fno-tree-pre
+[[ $($CC --version) != *clang* ]] || only_for_gcc=-fno-common
 nvcc -optf options '-DTEXT="a,b"' --std c++11 -arch sm_75 -code=sm_75,compute_75 -O3 -g -lineinfo \
-    -Xcompiler '-Wall -Werror,-fno-tree-pre' -Xptxas -v,-O3 --ptxas-options=-v -maxrregcount=32 \
+    -Xcompiler "-Wall -Werror,$only_for_gcc" -Xptxas -v,-O3 --ptxas-options=-v -maxrregcount=32 \
     --maxrregcount 64 --use_fast_math -ftz=true --prec-div false -prec-sqrt=true -fmad=false \
     --expt-relaxed-constexpr --expt-extended-lambda -Wno-deprecated-gpu-targets -cudart static \
     -t 0 --threads=4 -t2 -Werror all-warnings --Werror=cross-execution-space-call,reorder \

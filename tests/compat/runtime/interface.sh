@@ -26,6 +26,7 @@ for stream in -U -D; do
     echo '#include <cuda_profiler_api.h>' |
         "${cc[@]}" -E -P -I"$headers" "${stream}CUDA_API_PER_THREAD_DEFAULT_STREAM" - | tr '\n' ' ' |
         tr ';' '\n' | sed -nE '/visibility/ { s/" "//; s/.*__asm__ *[(]"(\w+)".*/\1/p; t
+            s/__attribute__[(][(][^()]*[)][)]//g
             s/.*"default"[)]+[^(]*\b(\w+)[(].*/\1/p }'
 done | sort -u >declared
 expect_line declared '^cudaMemcpy_per_thread$'
