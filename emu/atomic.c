@@ -174,37 +174,45 @@ static pthread_mutex_t *stripe_of(const volatile void *word)
     return &stripes[(uintptr_t)word / 8 % STRIPES].mutex;
 }
 
-/* TSan is told that an atomic passes on what came before a fence, as in CUDA, and nothing else. A
- * lock would seem to order more, and hide races. The host is taken to have made a fence. */
-__attribute__((cold, noinline)) static uint64_t
-update_carefully(volatile void *word, const struct gpushim__runner *runner,
-                 const struct update *update)
+INLINE bool is_shared(const struct gpushim__runner *runner, const volatile void *word)
 {
+    return runner && (uintptr_t)word - (uintptr_t)runner->shared < GPUSHIM__SHARED_ROOM;
+}
+
+/* Under a mutex, on the host, or under TSan. That is told that an atomic passes on what came before
+ * a fence, as in CUDA, and nothing else: a lock would seem to order more, and hide races. The host
+ * is taken to have made a fence. It has the parts of an update, so that the usual way saves none.
+ */
+__attribute__((cold, noinline)) static uint64_t
+careful_atomic(volatile void *word, enum gpushim__atomic_op op, enum gpushim__number number,
+               bool wide, uint64_t value, uint64_t expected)
+{
+    struct gpushim__runner *runner = gpushim__running()->runner;
+    struct update update = {op, number, wide, is_shared(runner, word), value, expected};
+    uint64_t old;
     if (runner && !gpushim__has_tsan()) {
         pthread_mutex_lock(stripe_of(word));
-        uint64_t old = update_alone(word, *update);
+        old = update_alone(word, update);
         pthread_mutex_unlock(stripe_of(word));
-        return old;
+    } else {
+        if (op != GPUSHIM__LOAD && (!runner || runner->fenced))
+            gpushim__publish(word);
+        old = update_natively(word, update);
+        gpushim__observe(word);
     }
-    if (update->op != GPUSHIM__LOAD && (!runner || runner->fenced))
-        gpushim__publish(word);
-    uint64_t old = update_natively(word, *update);
-    gpushim__observe(word);
+    gpushim__poll(runner, combine(update, old) != old);
     return old;
 }
 
 INLINE uint64_t atomic(volatile void *word, struct update update)
 {
     struct gpushim__runner *runner = gpushim__running()->runner;
-    update.shared = runner && (uintptr_t)word - (uintptr_t)runner->shared < GPUSHIM__SHARED_ROOM;
+    if (!runner || runner->block.mutex_atomics)
+        return careful_atomic(word, update.op, update.number, update.wide, update.value,
+                              update.expected);
 
-    uint64_t old;
-    if (runner && !runner->block.mutex_atomics) {
-        old = update.shared ? update_alone(word, update) : update_natively(word, update);
-    } else {
-        struct update copy = update; /* so that the other way keeps it in registers */
-        old = update_carefully(word, runner, &copy);
-    }
+    update.shared = is_shared(runner, word);
+    uint64_t old = update.shared ? update_alone(word, update) : update_natively(word, update);
     gpushim__poll(runner, combine(update, old) != old);
     return old;
 }

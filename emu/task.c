@@ -174,27 +174,28 @@ struct gpushim__task *gpushim__launch_task(struct gpushim__device *device,
     if (!launch)
         return NULL;
 
+    /* Field by field, after a memset whose size is not a constant. gcc would clear a whole struct
+     * with `rep stos`, which is slow to start. */
+    memset(launch, 0, sizeof *launch + kernel->param_count * sizeof *launch->args);
+    struct gpushim__task *task = &launch->task;
+    struct gpushim__job *job = &launch->job;
     gpushim_dim3 grid = given->grid, block = given->block;
-    launch->task = (struct gpushim__task){
-        .run = given->cooperative ? run_cooperative : run_launch,
-        .plan = &launch->job.plan,
-        .items.count = given->cooperative ? 1 : (uint64_t)grid.x * grid.y * grid.z,
-        .items.most_at_once = MOST_THREADS_AT_ONCE / (block.x * block.y * block.z),
-    };
-    launch->job = (struct gpushim__job){
-        .device = device,
-        .name = kernel->name,
-        .plan = *plan,
-        .grid = grid,
-        .block = block,
-        .shared_bytes = given->shared_bytes,
-        .shared_limit = given->shared_limit,
-        .args = launch->args,
-        .params = kernel->params,
-        .param_count = kernel->param_count,
-        .file = kernel->file,
-        .constants = constants,
-    };
+    task->run = given->cooperative ? run_cooperative : run_launch;
+    task->plan = &job->plan;
+    task->items.count = given->cooperative ? 1 : (uint64_t)grid.x * grid.y * grid.z;
+    task->items.most_at_once = MOST_THREADS_AT_ONCE / (block.x * block.y * block.z);
+    job->device = device;
+    job->name = kernel->name;
+    job->plan = *plan;
+    job->grid = grid;
+    job->block = block;
+    job->shared_bytes = given->shared_bytes;
+    job->shared_limit = given->shared_limit;
+    job->args = launch->args;
+    job->params = kernel->params;
+    job->param_count = kernel->param_count;
+    job->file = kernel->file;
+    job->constants = constants;
 
     char *next = (char *)(launch->args + kernel->param_count);
     for (uint32_t i = 0; i < kernel->param_count; i++) {

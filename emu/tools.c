@@ -39,7 +39,10 @@ static bool has_asan(void)
 
 bool gpushim__under_valgrind(void)
 {
-    return ask_valgrind(RUNNING_ON_VALGRIND, 0, 0) != 0;
+    static _Atomic enum { UNKNOWN, NO, YES } answer; /* every launch asks */
+    if (answer == UNKNOWN)
+        answer = ask_valgrind(RUNNING_ON_VALGRIND, 0, 0) ? YES : NO;
+    return answer == YES;
 }
 
 bool gpushim__memory_tool(void)

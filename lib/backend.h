@@ -216,7 +216,12 @@ extern const struct gpushim__backend gpushim__cuda_backend;
 void gpushim__poison(struct gpushim__device *device, const char *format, ...) GPUSHIM__PRINTF(2);
 
 /* GPUSHIM_OK, or the device's fault as this thread's failure. */
-gpushim_status gpushim__check_health(struct gpushim__device *device);
+__attribute__((cold)) gpushim_status gpushim__fail_by_fault(struct gpushim__device *device);
+
+static inline gpushim_status gpushim__check_health(struct gpushim__device *device)
+{
+    return device->poisoned ? gpushim__fail_by_fault(device) : GPUSHIM_OK;
+}
 
 /* Refuse a launch whose static and dynamic shared memory are together too much. lib/ calls this
  * with what the kernel's descriptor says; a back end that knows better calls it again. */

@@ -50,10 +50,8 @@ void gpushim__poison(struct gpushim__device *device, const char *format, ...)
         gpushim__log(GPUSHIM_LOG_ERROR, "%s", device->fault);
 }
 
-gpushim_status gpushim__check_health(struct gpushim__device *device)
+gpushim_status gpushim__fail_by_fault(struct gpushim__device *device)
 {
-    if (!device->poisoned)
-        return GPUSHIM_OK;
     gpushim__observe(&device->poisoned);
     return gpushim__fail(GPUSHIM_ERR_FAULT, "%s", device->fault);
 }
@@ -65,14 +63,6 @@ gpushim_status gpushim__check_index(const struct gpushim__device *device, int co
     return gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
                          "there is no %s device with index %d: there %s %d", device->backend->name,
                          device->index, count == 1 ? "is" : "are", count);
-}
-
-bool gpushim__keep_if_healthy(struct gpushim__device *device, const void *handle)
-{
-    if (gpushim__check_health(device) == GPUSHIM_OK)
-        return true;
-    gpushim__handle_drop(handle);
-    return false;
 }
 
 struct gpushim__device *gpushim__use_device(gpushim_device *handle, const char *call)

@@ -27,9 +27,15 @@ GPUSHIM__DEFINE_DROP(device)
 GPUSHIM__DEFINE_DROP(stream)
 GPUSHIM__DEFINE_DROP(event)
 
-/* device.c: whether the device of a handle that has just been held is healthy. If not, the hold is
+/* Whether the device of a handle that has just been held is healthy. If not, the hold is
  * dropped. */
-bool gpushim__keep_if_healthy(struct gpushim__device *device, const void *handle);
+static inline bool gpushim__keep_if_healthy(struct gpushim__device *device, const void *handle)
+{
+    if (gpushim__check_health(device) == GPUSHIM_OK)
+        return true;
+    gpushim__handle_drop(handle);
+    return false;
+}
 
 /* device.c and stream.c: a hold on a handle, or NULL if it is not live or is poisoned. */
 struct gpushim__device *gpushim__use_device(gpushim_device *handle, const char *call);

@@ -28,7 +28,10 @@ gpushim_status gpushim__read_config(struct gpushim__request *request, const gpus
     gpushim_config *config = &request->config;
     if (!given)
         return gpushim__refuse(request, "the config is NULL");
-    if (gpushim__read_sized(config, sizeof *config, given, size, "gpushim_config") != GPUSHIM_OK)
+    if (size == sizeof *config)
+        *config = *given;
+    else if (gpushim__read_sized(config, sizeof *config, given, size, "gpushim_config") !=
+             GPUSHIM_OK)
         return GPUSHIM_ERR_INVALID;
 
     if (config->stack_bytes > GPUSHIM__MAX_STACK_BYTES)
