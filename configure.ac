@@ -47,6 +47,16 @@ CFLAGS=$saved_CFLAGS
 AC_MSG_RESULT([$takes])
 AC_SUBST([DWARF_CFLAGS])
 
+dnl Packed relocations take 8 KB off the library. The linker does not ask whether glibc reads them.
+AC_MSG_CHECKING([for packed relocations])
+saved_LDFLAGS=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,--fatal-warnings,-z,pack-relative-relocs"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <features.h>], [_Static_assert(__GLIBC_PREREQ(2, 36), "");])],
+    [RELR_LDFLAGS=-Wl,-z,pack-relative-relocs takes=yes], [takes=no])
+LDFLAGS=$saved_LDFLAGS
+AC_MSG_RESULT([$takes])
+AC_SUBST([RELR_LDFLAGS])
+
 dnl LLVM 19 and its clang, for warp code.
 AC_ARG_WITH([llvm], [AS_HELP_STRING([--without-llvm], [leave out the warp engine's compiler])],
     [], [with_llvm=check])

@@ -34,13 +34,14 @@ fast_files = lib/handle lib/kernel lib/launch lib/registry lib/request lib/strea
     cuda/context cuda/kernels
 small_objects = $(filter-out $(fast_files:=.lo),$(lib_libcore_la_OBJECTS))
 $(small_objects): override CFLAGS := $(CFLAGS:-O2=-Os)
+$(lib_libcore_la_OBJECTS): AM_CFLAGS += -fno-plt
 
 # nodelete: workers, and a thread's failure in TLS, outlive a dlclose.
 lib_LTLIBRARIES = lib/libgpushim.la
 lib_libgpushim_la_SOURCES =
 lib_libgpushim_la_LIBADD = lib/libcore.la
 lib_libgpushim_la_LDFLAGS = -version-info $(LIB_VERSION_INFO) -no-undefined -Wl,-z,nodelete \
-    -Wl,--version-script=$(srcdir)/lib/gpushim.sym
+    -Wl,--version-script=$(srcdir)/lib/gpushim.sym $(RELR_LDFLAGS)
 EXTRA_lib_libgpushim_la_DEPENDENCIES = lib/gpushim.sym
 EXTRA_DIST += lib/gpushim.sym lib/gpushim.pc.in lib/gpushim-cuda.pc.in
 
