@@ -128,10 +128,10 @@ static cudaError_t queue_staged(struct stream *stream, struct copy copy)
 static cudaError_t upload_pageable(struct stream *stream, struct copy copy)
 {
     gpushim__wait_privately(true);
-    cudaError_t error;
-    if (should_stage(stream, copy.box))
-        error = queue_staged(stream, copy);
-    else if (!(error = gpushim__rt_queued(stream, queue_planes(stream->queue, &copy))))
+    bool staged = should_stage(stream, copy.box);
+    cudaError_t error = staged ? queue_staged(stream, copy)
+                               : gpushim__rt_queued(stream, queue_planes(stream->queue, &copy));
+    if (!staged && !error)
         error = gpushim__rt_waited(stream->context, gpushim_sync(stream->queue));
     gpushim__wait_privately(false);
     return error;

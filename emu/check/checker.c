@@ -106,6 +106,7 @@ static void start_child(void)
     LIST_INIT(&gpushim__now.residents);
     gpushim__inherit_regions();
     gpushim__forget_crashes();
+    gpushim__shadow_forked();
     gpushim__forget_reports();
     gpushim__give_turn();
 }

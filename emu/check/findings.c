@@ -163,6 +163,11 @@ void gpushim__shadow_flush(void)
         release(0);
 }
 
+void gpushim__forget_findings(void)
+{
+    held_count = 0;
+}
+
 bool gpushim__shadow_holds_any(void)
 {
     return held_count > 0;

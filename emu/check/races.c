@@ -122,7 +122,8 @@ static void compare_planes(const struct visit *visit, const struct gpushim__page
                            size_t to, enum gpushim__plane plane, bool twin)
 {
     for (unsigned planes = page->planes & conflicts[plane]; planes; planes &= planes - 1) {
-        unsigned other = (unsigned)__builtin_ctz(planes), shift = page->shifts[other];
+        unsigned other = (unsigned)__builtin_ctz(planes) % GPUSHIM__PLANES,
+                 shift = page->shifts[other];
         bool overwrites =
             plane == GPUSHIM__WRITES && 1u << other & (BIT(READS) | BIT(VOLATILE_READS));
         bool by_ldg = plane == GPUSHIM__LDG_READS || other == GPUSHIM__LDG_READS;

@@ -25,6 +25,9 @@ void gpushim__shadow_touched(struct gpushim__region *region, size_t offset, gpus
 void gpushim__shadow_flush(void);
 bool gpushim__shadow_holds_any(void);
 
+/* In the child of a fork, whose parent's work and findings are not its own. */
+void gpushim__shadow_forked(void);
+
 /* ---- On the host's thread, in the order of its calls ----------------------------------------- */
 
 /* Streams and events each have a `shadow`, which starts as NULL. */

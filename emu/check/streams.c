@@ -222,6 +222,13 @@ void gpushim__shadow_device_synced(struct gpushim__device *device)
     empty(&clock);
 }
 
+void gpushim__shadow_forked(void)
+{
+    gpushim__forget_findings();
+    gpushim__reopen_pages(true);
+    unfinished = in_callbacks = 0;
+}
+
 struct gpushim__errand gpushim__host_errand(gpushim__spot spot)
 {
     struct gpushim__ticket ticket = {++last_serial, GPUSHIM__HOST_SLOT};

@@ -121,10 +121,9 @@ static void remember(struct gpushim__memory_shadow *memory,
                      const struct gpushim__transfer *transfer)
 {
     memset(memory->clear, 0, sizeof memory->clear);
-    for (unsigned i = memory->transfer_count;
-         transfer->kind == GPUSHIM__CALLBACK && i-- > 0 &&
-         memory->transfers[i].ticket.serial > gpushim__queued_serial;)
-        if (extend(&memory->transfers[i], transfer))
+    for (unsigned i = transfer->kind == GPUSHIM__CALLBACK ? memory->transfer_count : 0;
+         i > 0 && memory->transfers[i - 1].ticket.serial > gpushim__queued_serial; i--)
+        if (extend(&memory->transfers[i - 1], transfer))
             return;
 
     if (memory->transfer_count == MOST_TRANSFERS)

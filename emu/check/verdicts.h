@@ -42,5 +42,6 @@ void gpushim__talks_to_host(struct gpushim__errand *launch);
 /* As gpushim__shadow_flush, for one block's shared memory, or for one region. */
 void gpushim__flush_shared(const struct gpushim__block_shadow *block);
 void gpushim__flush_region(const struct gpushim__region *region);
+void gpushim__forget_findings(void);
 
 #endif

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { N = 64, BYTES = N * sizeof(int), LARGE = 64 * 1024 };
@@ -31,7 +31,7 @@ __global__ void consume(const int *from, int *to)
     to[T] = from[T]; // BUG any
 }
 
-#define CASE(name) static void run_##name(int bug)
+#define CASE(name) static void run_##name([[maybe_unused]] int bug)
 
 static void must(bool condition)
 {
@@ -337,6 +337,19 @@ CASE(managed_total)
     cudaFree(total);
 }
 
+/* The parent's finding is still held back at the fork, and is not the child's to report. */
+CASE(child_of_a_fork)
+{
+    consume<<<1, N>>>(bug ? fresh : data, out);
+    dawdle();
+    if (fork() == 0)
+        exit(0);
+    int status;
+    wait(&status);
+    if (status != 0)
+        _exit(1);
+}
+
 /* ---- System calls ---------------------------------------------------------------------------- */
 
 CASE(read_beside_a_copy)
@@ -498,6 +511,7 @@ static const struct form forms[] = {
     FORM(there_and_back, "uninitialized"),
     FORM(managed_never_set, "uninitialized"),
     FORM(managed_total, "uninitialized"),
+    FORM(child_of_a_fork, "uninitialized"),
     FORM(read_beside_a_copy, "stream-race"),
     FORM(fread_beside_a_kernel, "stream-race"),
     FORM(streamed_out, "stream-race"),

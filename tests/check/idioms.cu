@@ -24,7 +24,7 @@ static struct places {
     {                                                                                              \
         name<<<BLOCKS, BLOCK>>>(places, bug);                                                      \
     }                                                                                              \
-    __global__ void name(struct places at, int bug)
+    __global__ void name(struct places at, [[maybe_unused]] int bug)
 
 static __device__ void fence_unless(int bug)
 {
@@ -219,7 +219,7 @@ CASE(peers_of_a_bin)
     for (int round = 0; round < 3; round++) {
         int bin = (at.in[I] + round) % 8;
         unsigned peers = __match_any_sync(ALL, bin);
-        if (T % 32 == __ffs(peers) - 1)
+        if (T % 32 == __ffs((int)peers) - 1)
             bins[T / 32][bin] += __popc(peers); // BUG peers_of_a_bin
         if (!bug)
             __syncwarp();
@@ -588,7 +588,8 @@ CASE(stack_by_cas)
     for (int seen;; next = seen) {
         at.data[I] = next; // BUG stack_by_cas
         fence_unless(bug);
-        if ((seen = atomicCAS(top, next, I + 1)) == next)
+        seen = atomicCAS(top, next, I + 1);
+        if (seen == next)
             break;
     }
     __threadfence();
@@ -617,7 +618,7 @@ CASE(flag_in_shared_memory)
 
 CASE(float_maximum)
 {
-    float *best = (float *)at.data, mine = at.in[I];
+    float *best = (float *)at.data, mine = (float)at.in[I];
     int seen = __float_as_int(*best), guess; // BUG float_maximum
     if (bug && mine > *best)                 // BUG float_maximum
         *best = mine;                        // BUG float_maximum
