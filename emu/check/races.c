@@ -84,7 +84,7 @@ static bool is_excused(const struct visit *visit, const struct gpushim__page *pa
 
 /* Report the latest of the cell's accesses that races with this one, if any does. */
 static void compare(const struct visit *visit, const struct gpushim__page *page, size_t at,
-                    unsigned plane, unsigned earlier_plane)
+                    enum gpushim__plane plane, unsigned earlier_plane)
 {
     gpushim__cell cell = *cell_at(page, earlier_plane, at);
     gpushim__tick floor = visit->floor;
@@ -122,8 +122,7 @@ static void compare_planes(const struct visit *visit, const struct gpushim__page
                            size_t to, enum gpushim__plane plane, bool twin)
 {
     for (unsigned planes = page->planes & conflicts[plane]; planes; planes &= planes - 1) {
-        unsigned other = (unsigned)__builtin_ctz(planes) % GPUSHIM__PLANES,
-                 shift = page->shifts[other];
+        unsigned other = (unsigned)__builtin_ctz(planes), shift = page->shifts[other];
         bool overwrites =
             plane == GPUSHIM__WRITES && 1u << other & (BIT(READS) | BIT(VOLATILE_READS));
         bool by_ldg = plane == GPUSHIM__LDG_READS || other == GPUSHIM__LDG_READS;
