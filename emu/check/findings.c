@@ -184,10 +184,3 @@ void gpushim__flush_region(const struct gpushim__region *region)
     for (unsigned i = 0; i < held_count;)
         held[i].region.start == region->start ? release(i) : (void)i++;
 }
-
-void gpushim__talks_to_host(struct gpushim__errand *launch)
-{
-    if (!launch->talks_to_host)
-        gpushim__drop_findings(MAY_BE_MESSAGE);
-    launch->talks_to_host = true;
-}

@@ -11,8 +11,10 @@
 #include "transfers.h"
 
 #include "emu/tools.h"
+#include "lib/clock.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,9 +22,12 @@
 enum {
     MOST_CLOSURES = 256,     /* then the oldest is opened */
     MOST_OPENED = 8192,      /* pages of all closures, since each may split a mapping */
-    MOST_STEPPED_PAGES = 16, /* of a closure that is closed again after each touch, */
-    MOST_STEPS = 32 * 1024,  /* which costs two signals, and is done this often in a process */
-    MOST_PAGES_OF_STEP = 4
+    MOST_STEPPED_PAGES = 16, /* of a closure that is closed again after each touch */
+    MOST_PAGES_OF_STEP = 4,
+
+    /* A step may wait long for the turn. So a process takes this many, and then only so long. */
+    SURE_STEPS = 2048,
+    MOST_STEPPING_NS = 250 * 1000 * 1000
 };
 
 struct closure {
@@ -43,7 +48,10 @@ static uintptr_t last_read_page;
 static _Thread_local struct {
     uintptr_t pages[MOST_PAGES_OF_STEP];
     unsigned count;
+    uint64_t since_ns;
 } step __attribute__((tls_model("initial-exec")));
+
+static uint64_t stepping_ns;
 
 static uintptr_t page_of(uintptr_t address)
 {
@@ -85,10 +93,18 @@ static void remove_closure(unsigned index)
     close_again(gone.from, gone.to);
 }
 
-/* Valgrind does not keep registers exact enough to go on after a fault. */
+/* A fault kills a thread that blocks its signal, and Valgrind's registers are not exact after one.
+ */
+static bool survives_faults(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return !sigismember(&blocked, SIGSEGV) && !gpushim__under_valgrind();
+}
+
 static void add_closure(struct closure closure)
 {
-    if (closure.from >= closure.to || gpushim__under_valgrind())
+    if (closure.from >= closure.to)
         return;
     for (struct closure *same = closures; same != closures + count; same++) {
         if (same->from == closure.from && same->to == closure.to &&
@@ -100,6 +116,8 @@ static void add_closure(struct closure closure)
             break;
         }
     }
+    if (!survives_faults())
+        return;
     if (count == MOST_CLOSURES)
         remove_closure(0);
     closures[count++] = closure;
@@ -173,6 +191,13 @@ void gpushim__reopen_pages(bool all)
             remove_closure(i);
 }
 
+void gpushim__unwatch_launch(struct gpushim__ticket ticket)
+{
+    for (unsigned i = count; i-- > 0;)
+        if (closures[i].ticket.serial == ticket.serial)
+            remove_closure(i);
+}
+
 void gpushim__abandon_pages(const struct gpushim__region *region)
 {
     for (unsigned i = count; i-- > 0;)
@@ -196,6 +221,7 @@ static void end_step(void)
 {
     int saved = errno;
     gpushim__take_turn();
+    stepping_ns += gpushim__now_ns() - step.since_ns;
     while (step.count > 0) {
         uintptr_t page = step.pages[--step.count];
         close_again(page, page_after(page + 1));
@@ -206,12 +232,13 @@ static void end_step(void)
 
 static bool begin_step(uintptr_t page, void *context)
 {
-    static unsigned steps;
-    if (steps == MOST_STEPS || step.count == MOST_PAGES_OF_STEP ||
+    static size_t steps;
+    if ((++steps > SURE_STEPS && stepping_ns > MOST_STEPPING_NS) ||
+        step.count == MOST_PAGES_OF_STEP ||
         closed_bytes(page, page + 1) > MOST_STEPPED_PAGES * (size_t)getpagesize() ||
         !gpushim__step_once(context, end_step))
         return false;
-    steps++;
+    step.since_ns = gpushim__now_ns();
     step.pages[step.count++] = page;
     return true;
 }

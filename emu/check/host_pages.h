@@ -10,6 +10,9 @@ void gpushim__close_pages(const struct gpushim__work *work, struct gpushim__tick
 /* Those of the work that the host has waited for, or all. */
 void gpushim__reopen_pages(bool all);
 
+/* Those of a launch that the host cannot be found to race with. */
+void gpushim__unwatch_launch(struct gpushim__ticket ticket);
+
 /* A system call reads or writes a buffer. Returns where it can do so, whatever is closed. */
 void *gpushim__host_uses(void *buffer, size_t bytes, bool writes);
 

@@ -2,6 +2,7 @@
 #include "verdicts.h"
 
 #include "findings.h"
+#include "host_pages.h"
 #include "transfers.h"
 
 /* ---- The parties ----------------------------------------------------------------------------- */
@@ -105,6 +106,15 @@ void gpushim__shadow_unset(const struct gpushim__party *party, const struct gpus
 static bool is_atomic(enum gpushim__plane plane)
 {
     return plane == GPUSHIM__ATOMIC_READS || plane > GPUSHIM__WRITES;
+}
+
+void gpushim__talks_to_host(struct gpushim__errand *launch)
+{
+    if (launch->talks_to_host)
+        return;
+    launch->talks_to_host = true;
+    gpushim__drop_findings(MAY_BE_MESSAGE);
+    gpushim__unwatch_launch(launch->ticket);
 }
 
 /* The report is made at what was queued last, whichever has run first; but not at a free. */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fstream>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -350,6 +351,15 @@ CASE(child_of_a_fork)
         _exit(1);
 }
 
+CASE(signals_blocked)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    consume<<<1, N>>>(managed, out);
+    sink = managed[0];
+}
+
 /* ---- System calls ---------------------------------------------------------------------------- */
 
 CASE(read_beside_a_copy)
@@ -512,6 +522,7 @@ static const struct form forms[] = {
     FORM(managed_never_set, "uninitialized"),
     FORM(managed_total, "uninitialized"),
     FORM(child_of_a_fork, "uninitialized"),
+    FORM(signals_blocked, "clean"),
     FORM(read_beside_a_copy, "stream-race"),
     FORM(fread_beside_a_kernel, "stream-race"),
     FORM(streamed_out, "stream-race"),
