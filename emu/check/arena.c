@@ -30,8 +30,8 @@ struct gpushim__chunk {
     _Atomic size_t bytes; /* 0 once it has been dropped */
     char *real;
     size_t used;
-    size_t regions; /* that are not forgotten */
-    bool packed;    /* with memory that the host may not touch, and several regions to a page */
+    size_t regions, live; /* that are not forgotten, and that are not emptied */
+    bool packed; /* with memory that the host may not touch, and several regions to a page */
     bool inherited;
 };
 
@@ -136,10 +136,20 @@ static struct gpushim__chunk *new_chunk(size_t bytes, bool packed)
     return chunk;
 }
 
+/* One that is kept only for its addresses is mapped afresh, which gives back its page tables. */
 static void drop_if_unused(struct gpushim__chunk *chunk)
 {
-    if (chunk && chunk->regions == 0 && chunk != filling[chunk->packed])
+    enum { AFRESH = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED };
+    if (!chunk || chunk->live > 0 || chunk == filling[chunk->packed])
+        return;
+    if (chunk->regions == 0) {
         drop_chunk(chunk);
+    } else if (chunk->real != MAP_FAILED) {
+        munmap(chunk->real, chunk->bytes);
+        chunk->real = MAP_FAILED;
+        if (guarding())
+            (void)mmap(chunk->known, chunk->bytes, PROT_NONE, AFRESH, -1, 0);
+    }
 }
 
 bool gpushim__in_arena(uintptr_t address)
@@ -190,6 +200,7 @@ static bool place(struct gpushim__region *region, size_t gap, bool packed)
     region->real = chunk->real + chunk->used + gap;
     chunk->used += span;
     chunk->regions++;
+    chunk->live++;
     live++;
     if (is_hosts(region) || openings > 0)
         gpushim__unprotect(region->start, bytes);
@@ -225,11 +236,13 @@ void gpushim__empty_region(struct gpushim__region *region, const struct gpushim_
     if (after && after->start < end)
         end -= page;
     live--;
-    if (first >= end || region->chunk->inherited)
-        return;
-    madvise(region->real + (ptrdiff_t)(first - region->start), end - first, MADV_REMOVE);
-    if (guarding() && !region->chunk->packed)
-        protect(first, end - first, PROT_NONE);
+    region->chunk->live--;
+    if (first < end && !region->chunk->inherited) {
+        madvise(region->real + (ptrdiff_t)(first - region->start), end - first, MADV_REMOVE);
+        if (guarding() && !region->chunk->packed)
+            protect(first, end - first, PROT_NONE);
+    }
+    drop_if_unused(region->chunk);
 }
 
 void gpushim__forget_region(struct gpushim__region *region)

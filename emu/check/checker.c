@@ -74,7 +74,7 @@ static void end_if_reported(void)
 static void let_work_end(void)
 {
     enum { STEP_US = 1000, STEPS = 1000 };
-    for (int step = 0; step < STEPS && gpushim__activity.pending > 0; step++) {
+    for (int step = 0; step < STEPS && !TAILQ_EMPTY(&gpushim__activity.pending); step++) {
         gpushim__give_turn();
         usleep(STEP_US);
         gpushim__take_turn();
@@ -103,6 +103,7 @@ static void start_child(void)
     pthread_mutex_init(&opening, NULL);
     gpushim__reset_turn();
     gpushim__activity = (struct gpushim__activity){.queued = gpushim__activity.queued};
+    TAILQ_INIT(&gpushim__activity.pending);
     LIST_INIT(&gpushim__now.residents);
     gpushim__inherit_regions();
     gpushim__forget_crashes();

@@ -181,8 +181,8 @@ void gpushim__divert_system_calls(const void *memory, size_t bytes);
 /* ---- work.c ---------------------------------------------------------------------------------- */
 
 struct gpushim__activity {
-    uint64_t queued;           /* pieces of work, ever, which numbers them */
-    unsigned pending;          /* those that are not done */
+    uint64_t queued;                               /* pieces of work, ever, which numbers them */
+    TAILQ_HEAD(, gpushim__checked_launch) pending; /* those that are not done, the oldest first */
     unsigned unseen;           /* those that are running, other than checked code */
     atomic_uint waiting;       /* host threads that wait for work; this and the next need no turn */
     _Atomic uint64_t asked_ns; /* when one was last told that work is not done */
@@ -193,6 +193,7 @@ extern struct gpushim__activity gpushim__activity;
 struct gpushim__checked_launch {
     struct gpushim__work work;
     uint64_t serial;
+    TAILQ_ENTRY(gpushim__checked_launch) link;
     uintptr_t args_end; /* the job's `args`, and what they point to, end here */
 
     /* blocks.c's, while it runs. */

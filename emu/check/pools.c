@@ -141,15 +141,16 @@ static gpushim_status end_part(struct gpushim__region *pool, void *memory)
     part->ended = gpushim__activity.queued;
 
     /* Work that is still to run may read the part, or need to know of old ones. */
-    bool idle = gpushim__activity.pending == 0;
-    if (idle && gpushim__shadowing())
+    const struct gpushim__checked_launch *oldest = TAILQ_FIRST(&gpushim__activity.pending);
+    if (!oldest && gpushim__shadowing())
         gpushim__shadow_reused(pool, part->region.start - pool->start, part->region.bytes);
-    if (idle && parts->freed_count >= 2 * FEWEST_REMEMBERED) {
-        size_t dropped = parts->freed_count - FEWEST_REMEMBERED;
+    size_t dropped = parts->freed_count / 2;
+    if (dropped >= FEWEST_REMEMBERED &&
+        (!oldest || parts->freed[dropped]->ended < oldest->serial)) {
         for (size_t i = 0; i < dropped; i++)
             free(parts->freed[i]);
-        parts->freed_count = FEWEST_REMEMBERED;
-        memmove(parts->freed, parts->freed + dropped, FEWEST_REMEMBERED * sizeof(void *));
+        parts->freed_count -= dropped;
+        memmove(parts->freed, parts->freed + dropped, parts->freed_count * sizeof(void *));
     }
     parts->freed =
         gpushim__grow(parts->freed, parts->freed_count, &parts->freed_capacity, sizeof(void *));

@@ -7,7 +7,7 @@
 
 /* Freed regions are forgotten, the older half at a time, when there is more than this of them. */
 enum { MOST_FREED = 32 * 1024 };
-#define MOST_FREED_BYTES (UINT64_C(1) << 41) /* of addresses, with their gaps */
+#define MOST_FREED_BYTES (UINT64_C(1) << 39) /* of addresses, with their gaps */
 
 struct entry {
     struct gpushim__region region;
@@ -81,21 +81,6 @@ static bool has_shadow(const struct gpushim__region *region)
     return gpushim__shadowing() && region->space < GPUSHIM__SHARED_SPACE;
 }
 
-/* One with no `start` is allocated. Returns NULL if there is no room for that. */
-static struct gpushim__region *add(struct gpushim__region given)
-{
-    given.real = (char *)given.start;
-    if (!given.start && !gpushim__place_region(&given))
-        return NULL;
-    struct entry *entry = gpushim__need(sizeof *entry);
-    *entry = (struct entry){given, .serial = ++allocations, .excused = !given.chunk};
-
-    size_t rank = rank_of(given.start);
-    regions = gpushim__grow(regions, count, &capacity, sizeof(void *));
-    memmove(regions + rank + 1, regions + rank, (count++ - rank) * sizeof(void *));
-    return regions[rank] = &entry->region;
-}
-
 static void forget_older_half(void)
 {
     size_t kept = 0;
@@ -111,6 +96,24 @@ static void forget_older_half(void)
         free(entry);
     }
     count = kept;
+}
+
+/* One with no `start` is allocated. Returns NULL if there is no room for that. */
+static struct gpushim__region *add(struct gpushim__region given)
+{
+    given.real = (char *)given.start;
+    while (!given.start && !gpushim__place_region(&given)) {
+        if (forgotten == releases)
+            return NULL;
+        forget_older_half();
+    }
+    struct entry *entry = gpushim__need(sizeof *entry);
+    *entry = (struct entry){given, .serial = ++allocations, .excused = !given.chunk};
+
+    size_t rank = rank_of(given.start);
+    regions = gpushim__grow(regions, count, &capacity, sizeof(void *));
+    memmove(regions + rank + 1, regions + rank, (count++ - rank) * sizeof(void *));
+    return regions[rank] = &entry->region;
 }
 
 /* The nearest that has its memory, among the few that can share a page with the one at `rank`. */

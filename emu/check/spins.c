@@ -36,22 +36,38 @@ static struct {
 
 /* ---- The host -------------------------------------------------------------------------------- */
 
-/* Is it in a futex wait with no time limit? See /proc/pid/syscall in proc(5). */
-static bool is_blocked(const char *name)
+enum { CALL, FUTEX, OPERATION, VALUE, TIME_LIMIT, WORDS };
+
+/* The system call that a pthread is in. See /proc/pid/syscall in proc(5). */
+static bool read_call(long thread, unsigned long long words[WORDS])
 {
     char path[64], text[256] = "", *next = text;
-    snprintf(path, sizeof path, "/proc/self/task/%.20s/syscall", name);
+    snprintf(path, sizeof path, "/proc/self/task/%ld/syscall", thread);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
     ssize_t length = read(file, text, sizeof text - 1);
     close(file);
-
-    unsigned long long words[5]; /* the call, the futex, the operation, a value, the time limit */
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    for (size_t i = 0; i < WORDS; i++)
         words[i] = strtoull(next, &next, 0);
-    int operation = (int)words[2] & FUTEX_CMD_MASK;
-    return length > 0 && words[0] == SYS_futex && words[4] == 0 &&
+    return length > 0;
+}
+
+/* Sandboxes hide them, and under qemu-user they are another machine's. */
+static bool can_read_calls(void)
+{
+    unsigned long long words[WORDS];
+    return read_call(gettid(), words) && words[CALL] == SYS_read;
+}
+
+/* Is it in a futex wait with no time limit? */
+static bool is_blocked(long thread)
+{
+    unsigned long long words[WORDS];
+    if (!read_call(thread, words))
+        return false;
+    int operation = (int)words[OPERATION] & FUTEX_CMD_MASK;
+    return words[CALL] == SYS_futex && words[TIME_LIMIT] == 0 &&
            (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
 }
 
@@ -61,21 +77,23 @@ static bool all_others_are_blocked(void)
     if (!tasks)
         return false;
     bool blocked = true;
-    for (const struct dirent *task; blocked && (task = readdir(tasks));)
-        blocked = task->d_name[0] == '.' || strtol(task->d_name, NULL, 10) == gettid() ||
-                  is_blocked(task->d_name);
+    for (const struct dirent *task; blocked && (task = readdir(tasks));) {
+        long thread = strtol(task->d_name, NULL, 10);
+        blocked = thread == 0 || thread == gettid() || is_blocked(thread);
+    }
     closedir(tasks);
     return blocked;
 }
 
-/* Only new work can change what the blocks are watching, and the host just waits for the old. */
+/* Only new work can change what the blocks are watching, and the host just waits for the old. Where
+ * its other pthreads cannot be seen, that wait has to be enough. */
 static bool host_only_waits(uint64_t now_ns)
 {
     enum {
         HOSTS = 1 << GPUSHIM__MANAGED_SPACE | 1 << GPUSHIM__PINNED_SPACE |
                 1 << GPUSHIM__REGISTERED_SPACE | 1 << GPUSHIM__VARIABLE_SPACE
     };
-    return !(gpushim__now.spaces & HOSTS) && gpushim__activity.unseen == 0 &&
+    return (!(gpushim__now.spaces & HOSTS) || !can_read_calls()) && gpushim__activity.unseen == 0 &&
            (gpushim__activity.waiting > 0 || gpushim__activity.asked_ns + SETTLED_NS > now_ns);
 }
 

@@ -9,7 +9,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-struct gpushim__activity gpushim__activity;
+struct gpushim__activity gpushim__activity = {
+    .pending = TAILQ_HEAD_INITIALIZER(gpushim__activity.pending)};
 
 struct piece {
     struct gpushim__checked_launch launch; /* or only its `work` */
@@ -75,7 +76,7 @@ static void end(struct gpushim__task *task, struct gpushim__runner *runner)
     count_running(&piece->launch.work, false);
     if (gpushim__shadowing())
         gpushim__shadow_done(&piece->launch.work);
-    gpushim__activity.pending--;
+    TAILQ_REMOVE(&gpushim__activity.pending, &piece->launch, link);
     print_if_settled();
     gpushim__give_turn();
     free(piece);
@@ -95,7 +96,7 @@ static void submit(struct piece *piece, struct gpushim__task *task)
 {
     struct gpushim__stream *stream = piece->launch.work.stream;
     piece->launch.serial = ++gpushim__activity.queued;
-    gpushim__activity.pending++;
+    TAILQ_INSERT_TAIL(&gpushim__activity.pending, &piece->launch, link);
     if (gpushim__shadowing())
         gpushim__shadow_queued(&piece->launch.work);
     gpushim__give_turn();
@@ -274,7 +275,7 @@ void gpushim__check_host(enum gpushim__host_event what, struct gpushim__device *
         gpushim__shadow_stream_synced(stream);
     else
         gpushim__shadow_device_synced(device);
-    if (gpushim__activity.pending == 0)
+    if (TAILQ_EMPTY(&gpushim__activity.pending))
         print_if_settled();
     else
         gpushim__print_old_reports();

@@ -109,6 +109,12 @@ static void play(const char *scene)
         leak_at_many_lines();
     if (SCENE(odd_name))
         gpushim__alloc_at(device, 1, GPUSHIM__DEVICE, "a\"b\\c\n\xc3\xa9\xff.c:7");
+    if (SCENE(churn))
+        for (int i = 0; i < 100; i++) { /* churn=clean */
+            void *large = gpushim_alloc(device, 100 * 1000 * 1000);
+            MUST(large);
+            gpushim_free(device, large);
+        }
     if (SCENE(gives_up))
         exit(3);
     if (SCENE(then_exit)) {

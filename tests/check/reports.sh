@@ -17,6 +17,7 @@ expect_line child.out "status is 0$"
 play 66 ./reports overflow
 expect_line err 'error: stack overflow'
 (ulimit -f 1000 && expect_scene "$source" ./reports host)
+(ulimit -v 3000000 && GPUSHIM_THREADS=1 expect_scene "$source" ./reports churn)
 play 3 ./reports gives_up
 play 42 ./reports own_handler
 play 42 ./reports late_crash

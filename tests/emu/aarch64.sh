@@ -32,3 +32,4 @@ GPUSHIM_CC=$host-gcc "$STAGE/bin/gpushim-cc" -D_GNU_SOURCE -O1 -w -fno-strict-al
     --gpu-arch=none -I"$SRCDIR/tests/warp" kernels.c "$SRCDIR/tests/warp/compare.c" -o compare \
     -Llib/.libs -Wl,-rpath,"$PWD/lib/.libs"
 timeout 300 qemu-aarch64 -L "${libc%/*}/.." ./compare || fail "the engines differ"
+timeout 300 qemu-aarch64 -L "${libc%/*}/.." ./compare checked || fail "checked code differs"
