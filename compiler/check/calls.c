@@ -6,7 +6,7 @@
 
 static void check_barrier(LLVMValueRef call)
 {
-    struct deed deed = {.size = stage_of(call),
+    struct deed deed = {.size = place_of_wait(call),
                         .flags = is_grid_barrier(call) ? GPUSHIM__SITE_GRID : 0,
                         .waits = true};
     LLVMBuilderRef builder = before(call);

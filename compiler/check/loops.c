@@ -1,12 +1,13 @@
-/* loops.c: a function's loops, and the order in which a thread goes through them and the rest.
+/* loops.c: a function's loops, and the order in which a thread comes to its waits.
  * Needs: nothing. Gives: what holds until it is run again, if no block is added. Alters no IR. */
 #include "passes.h"
 
 struct search {
-    struct map open, done; /* blocks; a done one maps to its place in post-order, from 1 */
+    struct map open, done;
+    LLVMBasicBlockRef *order; /* those that are done, in post-order */
 };
 
-static struct map loops, stages; /* by head, and by block */
+static struct map loops, places; /* by head, and by the call at which threads wait */
 
 const struct cycle *loop_headed_by(LLVMBasicBlockRef head)
 {
@@ -18,9 +19,9 @@ bool is_in_loop(const struct cycle *loop, LLVMValueRef value)
     return LLVMIsAInstruction(value) && map_get(&loop->blocks, LLVMGetInstructionParent(value));
 }
 
-unsigned stage_of(LLVMValueRef instruction)
+uint32_t place_of_wait(LLVMValueRef call)
 {
-    return (unsigned)(uintptr_t)map_get(&stages, LLVMGetInstructionParent(instruction));
+    return (uint32_t)(uintptr_t)map_get(&places, call);
 }
 
 /* Adds the blocks from which `block` can be reached without passing the head. */
@@ -35,11 +36,12 @@ static void add_blocks(struct cycle *loop, LLVMBasicBlockRef block)
             add_blocks(loop, LLVMGetInstructionParent(jump));
 }
 
+/* Last successors first, so that the reverse of post-order is about the order of the source. */
 static void search_from(struct search *search, LLVMBasicBlockRef block)
 {
     map_put(&search->open, block, block);
     LLVMValueRef jump = LLVMGetBasicBlockTerminator(block);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++) {
+    for (unsigned i = LLVMGetNumSuccessors(jump); i-- > 0;) {
         LLVMBasicBlockRef next = LLVMGetSuccessor(jump, i);
         if (!map_get(&search->open, next)) {
             search_from(search, next);
@@ -53,29 +55,39 @@ static void search_from(struct search *search, LLVMBasicBlockRef block)
             add_blocks(loop, block);
         }
     }
-    map_put(&search->done, block, (void *)(search->done.count + 1));
+    search->order[search->done.count] = block;
+    map_put(&search->done, block, block);
 }
 
-/* A block's stage is its place in reverse post-order, or the earliest of a head above it. */
-static void lower_stage(LLVMBasicBlockRef block, uintptr_t stage)
+/* All of an outermost loop is one stage. Past what the fields hold, waits have no place. */
+static void number_waits(LLVMValueRef function, const struct search *search)
 {
-    uintptr_t old = (uintptr_t)map_get(&stages, block);
-    if (!old || stage < old)
-        map_put(&stages, block, (void *)stage);
+    struct map stages = {0}; /* of the blocks in loops */
+    uintptr_t next = 1;
+    for (size_t i = search->done.count; i-- > 0 && next < GPUSHIM__STAGE;) {
+        const struct cycle *loop = loop_headed_by(search->order[i]);
+        if (loop && !map_get(&stages, loop->head)) {
+            EACH_BLOCK (block, function)
+                if (map_get(&loop->blocks, block))
+                    map_put(&stages, block, (void *)next);
+            next++;
+        }
+        uintptr_t stage = (uintptr_t)map_get(&stages, search->order[i]);
+        EACH_INSTRUCTION (each, search->order[i]) {
+            if (next < GPUSHIM__STAGE &&
+                (builtin_of(each) == BARRIER || builtin_of(each) == WARP_OP)) {
+                map_put(&places, each, (void *)((stage ? stage : next) * GPUSHIM__STAGE + next));
+                next++;
+            }
+        }
+    }
 }
 
 void find_loops(LLVMValueRef function)
 {
-    struct search search = {0};
-    loops = stages = (struct map){0};
+    struct search search = {
+        .order = allocate(LLVMCountBasicBlocks(function), sizeof(LLVMBasicBlockRef))};
+    loops = places = (struct map){0};
     search_from(&search, LLVMGetEntryBasicBlock(function));
-    EACH_BLOCK (block, function) {
-        uintptr_t stage = search.done.count + 1 - (uintptr_t)map_get(&search.done, block);
-        const struct cycle *loop = loop_headed_by(block);
-        lower_stage(block, stage);
-        if (loop)
-            EACH_BLOCK (each, function)
-                if (map_get(&loop->blocks, each))
-                    lower_stage(each, stage);
-    }
+    number_waits(function, &search);
 }

@@ -68,7 +68,7 @@ struct cycle {
 
 const struct cycle *loop_headed_by(LLVMBasicBlockRef head); /* or NULL */
 bool is_in_loop(const struct cycle *loop, LLVMValueRef value);
-unsigned stage_of(LLVMValueRef instruction); /* as in check.h */
+uint32_t place_of_wait(LLVMValueRef call); /* as in check.h */
 
 /* ---- sites.c ---- */
 

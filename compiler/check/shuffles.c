@@ -194,7 +194,7 @@ static void store_doubt(const struct map *doubts, LLVMValueRef store)
 static void start_operation(struct map *doubts, struct map *calls, LLVMValueRef operation)
 {
     LLVMValueRef site =
-        site_for(operation, (struct deed){.size = stage_of(operation), .waits = true});
+        site_for(operation, (struct deed){.size = place_of_wait(operation), .waits = true});
     LLVMValueRef call = hand_over(operation, site);
     map_put(calls, operation, call);
     if (!is_shuffle_call(operation))

@@ -236,15 +236,16 @@ static void watch(const struct slice *slice, LLVMValueRef blamed)
 {
     const struct cycle *loop = slice->loop;
     LLVMValueRef laps = add_local(LLVMGetBasicBlockParent(loop->head), GPUSHIM__LAPS_BYTES);
-    LLVMValueRef again =
-        LLVMBuildPhi(before(LLVMGetFirstInstruction(loop->head)), LLVMInt32Type(), "");
+    LLVMBuilderRef builder = before(LLVMGetFirstInstruction(loop->head));
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, LLVMGetFirstInstruction(loop->head));
+    LLVMValueRef again = LLVMBuildPhi(builder, LLVMInt32Type(), "");
     EACH_USER (jump, LLVMBasicBlockAsValue(loop->head)) {
         LLVMBasicBlockRef from = LLVMGetInstructionParent(jump);
         LLVMAddIncoming(again, (LLVMValueRef[]){i32(is_in_loop(loop, jump))}, &from, 1);
     }
 
     LLVMValueRef site = site_for(blamed, (struct deed){0}), state = i64(1);
-    LLVMBuilderRef builder = after(again);
+    builder = after(again);
     EACH_INSTRUCTION (each, loop->head)
         if (is_state(loop, each) && map_get(&slice->steering, each))
             state = mixed(builder, state, to_bits(builder, each));

@@ -118,6 +118,7 @@ void gpushim__run_checked_thread(void *const *args, const struct gpushim__thread
     state->thread = (struct gpushim__checked_thread){.block = &resident->block,
                                                      .rank = gpushim__running()->unit};
     state->frame_count = state->strays = 0;
+    state->waits.last = state->barriers.last = 0;
     gpushim__drop_locals(state, 0);
     resident->block.runner->job->plan.checked->entry(args, first);
     gpushim__now.moved_in = gpushim__now.reviews;

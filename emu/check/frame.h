@@ -228,8 +228,11 @@ struct gpushim__thread_state {
     gpushim__spot waits_at, spins_at; /* its last barrier or warp operation, and idle loop */
     uint64_t waited_in, idled_in;     /* the reviews of those */
     uint64_t idle_since;              /* the review in which that loop last did something new */
-    uint64_t spun_in;                 /* the epoch of its last gpushim__check_spin */
-    unsigned strays;                  /* its accesses that were not carried out */
+    struct gpushim__path {
+        uint32_t before, last; /* sizes of sites, or 0 within a call */
+    } waits, barriers;
+    uint64_t spun_in; /* the epoch of its last gpushim__check_spin */
+    unsigned strays;  /* its accesses that were not carried out */
 
     struct gpushim__frame *frames;
     struct gpushim__local *locals;

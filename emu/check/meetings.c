@@ -24,19 +24,43 @@ static struct gpushim__party party_of(const struct gpushim__fiber *fiber)
     return gpushim__party_in(fiber->runner, fiber->unit, spot_of(fiber, fiber->site));
 }
 
+/* ---- Which wait is to blame ------------------------------------------------------------------ */
+
+static uint64_t distance(const struct gpushim__fiber *fiber, bool among_barriers)
+{
+    const struct gpushim__thread_state *state = &gpushim__now.resident->threads[fiber->unit];
+    struct gpushim__path path = among_barriers ? state->barriers : state->waits;
+    bool came_round = path.last <= path.before;
+    return path.last ? (uint64_t)(path.last / GPUSHIM__STAGE) << 33 | (uint64_t)came_round << 32 |
+                           path.last
+                     : 0;
+}
+
+/* If so, the other thread has passed this one's wait by, which makes that the faulty one. */
+static bool is_behind(const struct gpushim__fiber *fiber, const struct gpushim__fiber *other,
+                      bool among_barriers)
+{
+    uint64_t own = fiber->runner->job->plan.checked ? distance(fiber, among_barriers) : 0;
+    return own && own < distance(other, among_barriers);
+}
+
 /* ---- What checked code calls ----------------------------------------------------------------- */
 
-static void wait_at(struct gpushim__site *site)
+static void wait_at(struct gpushim__site *site, bool is_barrier)
 {
     gpushim__spend();
     struct gpushim__thread_state *state = gpushim__this_thread();
     state->waits_at = gpushim__record(site, state->thread.calls)->spot;
     state->waited_in = gpushim__now.reviews;
+    uint32_t place = state->thread.calls ? 0 : site->size;
+    state->waits = (struct gpushim__path){state->waits.last, place};
+    if (is_barrier)
+        state->barriers = (struct gpushim__path){state->barriers.last, place};
 }
 
 uint32_t gpushim__check_barrier(struct gpushim__site *site, uint32_t count)
 {
-    wait_at(site);
+    wait_at(site, true);
     if (!(site->flags & GPUSHIM__SITE_GRID))
         return gpushim__counting_barrier(site->text, count);
     gpushim__grid_barrier(site->text, 1);
@@ -46,7 +70,7 @@ uint32_t gpushim__check_barrier(struct gpushim__site *site, uint32_t count)
 uint64_t gpushim__check_warp(struct gpushim__site *site, enum gpushim__warp_op op, uint32_t mask,
                              uint64_t value, uint32_t operand, uint32_t width)
 {
-    wait_at(site);
+    wait_at(site, false);
     return gpushim__warp(op, mask, value, operand, width, site->text);
 }
 
@@ -137,8 +161,10 @@ static bool compare_barriers(const struct gpushim__runner *runner)
     gpushim__spot spot = spot_of(first, first->site);
     while (other && spot_of(other, other->site) == spot)
         other = other->next;
+    bool swap = other && is_behind(other, first, true);
     if (other)
-        report_divergence(first, other, "threads wait at different barriers");
+        report_divergence(swap ? other : first, swap ? first : other,
+                          "threads wait at different barriers");
     return !other;
 }
 
@@ -217,25 +243,15 @@ bool gpushim__check_unnamed(struct gpushim__runner *runner, uint32_t mask, const
     return true;
 }
 
-/* Has this lane gone on to a warp operation from which it cannot come back to the barrier? */
-static bool has_passed_by(const struct gpushim__fiber *lane,
-                          const struct gpushim__fiber *at_barrier)
-{
-    if (!lane->runner->job->plan.checked)
-        return false;
-    const struct gpushim__thread_state *ahead = &gpushim__now.resident->threads[lane->unit];
-    const struct gpushim__thread_state *behind = &gpushim__now.resident->threads[at_barrier->unit];
-    return !ahead->thread.calls && !behind->thread.calls &&
-           gpushim__site_at(ahead->waits_at)->size > gpushim__site_at(behind->waits_at)->size;
-}
-
 static void report_stuck(const struct gpushim__runner *runner, unsigned warp,
                          const struct gpushim__warp_call *call)
 {
     const struct gpushim__fiber *at_barrier = runner->at_barrier.first;
     if (at_barrier && !compare_barriers(runner))
         return;
-    if (at_barrier && has_passed_by(call->fiber, at_barrier)) {
+    while (at_barrier && at_barrier->unit / GPUSHIM__WARP_SIZE != warp)
+        at_barrier = at_barrier->next;
+    if (at_barrier && is_behind(at_barrier, call->fiber, false)) {
         report_divergence(at_barrier, call->fiber, "threads have passed by a barrier");
         return;
     }
@@ -249,8 +265,8 @@ static void report_stuck(const struct gpushim__runner *runner, unsigned warp,
     }
 }
 
-/* With no thread ready, a barrier is held up only by lanes in warp operations. The first of those
- * goes on with the lanes that it has. */
+/* With no thread ready, a barrier is held up only by lanes in warp operations. The hindmost of the
+ * first such warp goes on with the lanes that it has. */
 bool gpushim__check_unstick(struct gpushim__runner *runner)
 {
     unsigned warp = 0;
@@ -261,6 +277,9 @@ bool gpushim__check_unstick(struct gpushim__runner *runner)
 
     const struct gpushim__warp_state *state = &runner->warps[warp];
     const struct gpushim__warp_call *call = state->calls[__builtin_ctz(state->waiting)];
+    for (uint32_t lanes = state->waiting; lanes; lanes &= lanes - 1)
+        if (is_behind(state->calls[__builtin_ctz(lanes)]->fiber, call->fiber, false))
+            call = state->calls[__builtin_ctz(lanes)];
     gpushim__take_turn();
     report_stuck(runner, warp, call);
     gpushim__give_turn();

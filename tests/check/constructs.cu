@@ -401,6 +401,24 @@ CASE(shuffle_passed_by)
     }
 }
 
+/* In these, the first thread is among those that skip the faulty wait. */
+CASE(skipped_barrier)
+{
+    for (int round = 0; round < 3; round++) {
+        __syncthreads();
+        if (!bug || T >= 16)
+            __syncthreads(); // BUG skipped_barrier
+    }
+}
+
+CASE(skipped_shuffle)
+{
+    int value = T;
+    if (!bug || T % 32 >= 16)
+        value = __shfl_xor_sync(ALL, value, 1); // BUG skipped_shuffle
+    out[I] = (int)__ballot_sync(ALL, value);
+}
+
 CASE(absent_in_memory)
 {
     namespace cg = cooperative_groups;
@@ -508,6 +526,8 @@ static const struct form forms[] = {
     FORM(barriers_in_a_macro, "barrier-divergence"),
     FORM(barrier_passed_by, "barrier-divergence"),
     FORM(shuffle_passed_by, "warp-mask"),
+    FORM(skipped_barrier, "barrier-divergence"),
+    FORM(skipped_shuffle, "warp-mask"),
     FORM(absent_in_memory, "warp-mask"),
     FORM(absent_lanes, "warp-mask"),
     FORM(halves_of_a_word, "shared-race"),

@@ -71,6 +71,15 @@ CASE(under_a_lock)
     }
 }
 
+CASE(by_goto)
+{
+    raise_flag(bug);
+again:
+    int *word = &flag;
+    if (!atomicAdd(word, 0)) // BUG by_goto
+        goto again;
+}
+
 CASE(full_table)
 {
     if (I < BLOCK + bug)
@@ -156,21 +165,14 @@ CASE(spinner_sets_flag)
 }
 
 static const struct form forms[] = {
-    FORM(unused_count, "deadlock"),
-    FORM(counts_in_memory, "deadlock"),
-    FORM(backs_off, "deadlock"),
-    FORM(by_vote, "deadlock"),
-    FORM(by_barrier, "deadlock"),
-    FORM(under_a_lock, "deadlock"),
-    FORM(full_table, "deadlock"),
-    FORM(step_of_nothing, "deadlock"),
-    FORM(missing_sentinel, "out-of-bounds"),
-    FORM(gives_up, "clean"),
-    FORM(token_by_shuffle, "clean"),
-    FORM(token_in_memory, "clean"),
-    FORM(work_under_a_lock, "clean"),
-    FORM(watched_count, "clean"),
-    FORM(spinner_sets_flag, "clean"),
+    FORM(unused_count, "deadlock"),    FORM(counts_in_memory, "deadlock"),
+    FORM(backs_off, "deadlock"),       FORM(by_vote, "deadlock"),
+    FORM(by_barrier, "deadlock"),      FORM(under_a_lock, "deadlock"),
+    FORM(by_goto, "deadlock"),         FORM(full_table, "deadlock"),
+    FORM(step_of_nothing, "deadlock"), FORM(missing_sentinel, "out-of-bounds"),
+    FORM(gives_up, "clean"),           FORM(token_by_shuffle, "clean"),
+    FORM(token_in_memory, "clean"),    FORM(work_under_a_lock, "clean"),
+    FORM(watched_count, "clean"),      FORM(spinner_sets_flag, "clean"),
 };
 
 int main(int argc, char **argv)

@@ -5,5 +5,6 @@
 [[ -x $STAGE/libexec/libgpushim/gpushim-cu ]] || skip "this build cannot compile .cu files"
 
 source=$SRCDIR/tests/check/loops.cu
+build_checked -G "$source"
 build_checked "$source"
 try_forms "$source"

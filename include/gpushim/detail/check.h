@@ -52,9 +52,12 @@ enum {
     GPUSHIM__SITE_POLL = 128       /* a volatile load whose value may end a loop that repeats it */
 };
 
+/* Where threads wait, a site's size is 0, or its stage times this plus its number. Within a call a
+ * thread never goes back to a lower stage, and to a lower number only by going round a loop. */
+enum { GPUSHIM__STAGE = 1 << 16 };
+
 /* A place in the user's source, and what is done there. Two operations never share one, so barriers
- * are the same if their sites are, and the sites of the open gpushim__check_calls are too.
- * Where threads wait, the size is a stage: within a call, no thread goes back to a lower one. */
+ * are the same if their sites are, and the sites of the open gpushim__check_calls are too. */
 struct gpushim__site {
     const char *file, *function;
     const struct gpushim__site *caller; /* the call that `function` was inlined at, or NULL */
