@@ -11,9 +11,9 @@ EXTRA_DIST += $(checker_scripts) \
     tests/check/waits.c
 
 # Races and uninitialised memory
-TESTS += tests/check/idioms.sh tests/check/races.sh
+TESTS += tests/check/patterns.sh tests/check/races.sh
 EXTRA_DIST += tests/check/races.sh tests/check/stream_races.c tests/check/thread_races.c
-EXTRA_DIST += tests/check/idioms.sh tests/check/handovers.cu tests/check/idioms.cu
+EXTRA_DIST += tests/check/patterns.sh tests/check/handovers.cu tests/check/idioms.cu
 
 if HAVE_CHECK
 TESTS += tests/check/clocks
@@ -27,8 +27,8 @@ endif
 checked_code_scripts = \
     tests/check/cases.sh \
     tests/check/language.sh \
-    tests/check/loops.sh \
     tests/check/mutants.sh \
+    tests/check/spins.sh \
     tests/check/twins.sh
 
 TESTS += $(checked_code_scripts)
