@@ -103,7 +103,8 @@ silently nvcc -shared -Xcompiler -fPIC -DADDS=1 plugin.cu -o first.so
 silently nvcc --shared --compiler-options=-fPIC -DADDS=7 plugin.cu -o second.so
 silently nvcc loader.c -o loader
 same "$(./loader)" "1 7 7 2"
-lacks loader libgpushim
+lacks loader libgpushim.so
+lacks loader libgpushim-cuda.so
 lacks loader libstdc++
 
 # A program with kernels in C still gets the toolkit that it names.
