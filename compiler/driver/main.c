@@ -103,7 +103,6 @@ static bool build(struct unit *unit, struct argument *source)
 {
     refuse_to_overwrite(source->name, unit->options->output);
 
-    share_temporary_folder();
     const char *object = is_cuda_source(source) ? build_cuda_unit(unit)
                          : unit->kernel_count   ? build_unit(unit)
                                                 : build_host_source(unit);
@@ -143,6 +142,8 @@ static void consider(struct unit *unit, struct argument *source, struct progress
         copy_if_pipe(source, &progress->standard_input);
     if (cuda)
         need_cuda_tools(unit);
+    if (builds)
+        share_temporary_folder();
 
     if (builds && is_c_source(source))
         scan(unit);
