@@ -163,7 +163,7 @@ GPUSHIM_FN gpushim_size3 gpushim_global_dim(void)
 
 GPUSHIM_FN int gpushim_in_kernel(void)
 {
-    return gpushim__self->block->static_shared != NULL;
+    return gpushim__self->block->static_shared != GPUSHIM__NULL;
 }
 
 GPUSHIM_FN size_t gpushim_dynamic_shared_bytes(void)
