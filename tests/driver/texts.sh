@@ -28,7 +28,9 @@ reports() {
 }
 
 save "$odd/a, b/searched.h" <<<'#define LAST 64 // ~t~'
-save "$odd/forced.h" <<<'#define FORCED 1 /* ~ */'
+forced=$odd/forced.h
+[[ $($CC --version) != *clang* ]] || forced=forced.h # its own -include cannot take a double quote
+save "$forced" <<<'#define FORCED 1 /* ~ */'
 
 save "$odd/$odd.c" <<'END'
 #include <gpushim/kernel.h> // caf~
@@ -44,7 +46,7 @@ GPUSHIM_KERNEL(fill, (int *, out)) /* ~~~ naïve
         AT(LAST) = 1;
 }
 END
-respond --gpu-arch=sm_90 -I "$odd/a, b" -include "$odd/forced.h" main.c "$odd/$odd.c" -o app
+respond --gpu-arch=sm_90 -I "$odd/a, b" -include "$forced" main.c "$odd/$odd.c" -o app
 silently gpushim-cc "@$odd/options"
 reports "$odd/$odd.c" 11
 
@@ -72,7 +74,7 @@ int main()
 END
 for source in "${odd/;/}.cu" "${odd%$'\xe9'}.cu"; do
     cp fill.cu "$source"
-    respond --no-warp -I "$odd/a, b" -include "$odd/forced.h" -MMD -MF deps "$source" -o app
+    respond --no-warp -I "$odd/a, b" -include "$forced" -MMD -MF deps "$source" -o app
     silently gpushim-cc "@$odd/options"
     reports "$source" 9
     has deps searched.h
