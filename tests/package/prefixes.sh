@@ -33,7 +33,7 @@ left=$(find "$destdir$prefix" -mindepth 1 \( ! -type d -o -iname '*gpushim*' \) 
 
 mkdir unconfigured
 cd unconfigured
-bad=("'" '"' "\\" '$' '`' '#' ',' ':' ';' '|' $'\t' $'\n')
+bad=("'" '"' "\\" '$' '`' '#' ',' ':' ';' '|' $'\t' $'\nb')
 for option in "${bad[@]/#/--prefix=/a}" --libdir=/a:b; do
     ! "$SRCDIR/configure" "$option" >log 2>&1 || fail "configure accepts $option"
     # It refuses a source tree that is configured before it looks at anything else.
