@@ -1,9 +1,11 @@
 /* The emulator as a back end. Every kind of memory is the host's, and a stream is a pool's queue.
  */
 #include "check/hooks.h"
+#include "depot.h"
 #include "dice.h"
 #include "emulator.h"
 #include "event.h"
+#include "stack.h"
 #include "task.h"
 #include "tools.h"
 
@@ -242,6 +244,18 @@ static gpushim_status emu_set_constant(struct gpushim__stream *stream,
                   all ? gpushim__write_task(all + constant->offset + offset, src, bytes) : NULL);
 }
 
+/* How many blocks' stacks fit in a third of a cap on address space. Each worker is always given
+ * room for one of the usual size, since there are few enough of them. */
+static size_t affordable_blocks(const struct gpushim__launch *launch, unsigned threads,
+                                unsigned workers)
+{
+    enum { SHARE = 3, USUAL_BYTES = 200 * 1024 * 1024 };
+    size_t room = gpushim__address_cap() / SHARE, least = (size_t)workers * USUAL_BYTES;
+    size_t each = threads * gpushim__stack_span(gpushim__thread_stack_bytes(launch));
+    size_t blocks = (room > least ? room : least) / each;
+    return blocks > 0 ? blocks : 1;
+}
+
 static gpushim_status emu_occupancy(struct gpushim__device *device,
                                     const struct gpushim__launch *launch,
                                     struct gpushim__occupancy *occupancy)
@@ -249,16 +263,19 @@ static gpushim_status emu_occupancy(struct gpushim__device *device,
     const struct gpushim__code *code = launch->kernel->code;
     size_t static_shared = code ? code->static_shared_bytes : 0;
     size_t shared = static_shared + launch->shared_bytes;
-    unsigned blocks = RESIDENT_THREADS / (launch->block.x * launch->block.y * launch->block.z);
+    unsigned threads = launch->block.x * launch->block.y * launch->block.z;
+    unsigned blocks = RESIDENT_THREADS / threads;
     if (blocks > GPUSHIM__RESIDENT_PER_WORKER)
         blocks = GPUSHIM__RESIDENT_PER_WORKER;
     if (blocks * shared > RESIDENT_SHARED_BYTES)
         blocks = (unsigned)(RESIDENT_SHARED_BYTES / shared);
+    blocks *= device->settings.workers;
+    size_t most = affordable_blocks(launch, threads, device->settings.workers);
 
     *occupancy = (struct gpushim__occupancy){
         .most_threads = GPUSHIM__MAX_BLOCK_THREADS,
         .static_shared = static_shared,
-        .resident_blocks = blocks * device->settings.workers,
+        .resident_blocks = blocks < most ? blocks : (unsigned)most,
     };
     return GPUSHIM_OK;
 }

@@ -122,6 +122,19 @@ static const struct gpushim__warp_code *choose_warp_code(const struct gpushim__l
     return NULL;
 }
 
+/* Plain cc does not say what a kernel needs, so it gets all that CUDA allows. */
+static size_t frames_of(const struct gpushim__launch *launch)
+{
+    const struct gpushim__code *code = launch->kernel->code;
+    size_t frames = code ? code->stack_bytes : GPUSHIM__MAX_STACK_BYTES;
+    return frames > launch->stack_bytes ? frames : launch->stack_bytes;
+}
+
+size_t gpushim__thread_stack_bytes(const struct gpushim__launch *launch)
+{
+    return frames_of(launch) + (gpushim__has_sanitizer() ? SANITIZER_SLACK : STACK_SLACK);
+}
+
 /* Its frames are larger, so a recursion that fits in `frames` without it gets several times that.
  */
 static void use_checked_code(const struct gpushim__kernel *kernel, size_t frames,
@@ -191,18 +204,15 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
             .in_runs = warp->reach == GPUSHIM__RUN_OF_BLOCKS,
             .stack_bytes = (size_t)warp->stack_bytes + STACK_SLACK,
         };
-    } else { /* plain cc does not say what a kernel needs, so it gets all that CUDA allows */
-        size_t frames = kernel->code ? kernel->code->stack_bytes : GPUSHIM__MAX_STACK_BYTES;
-        if (frames < launch->stack_bytes)
-            frames = launch->stack_bytes;
+    } else {
         *plan = (struct gpushim__plan){
             .entry = kernel->entry,
             .units = threads_in(launch->block),
             .lanes = 1,
-            .stack_bytes = frames + (gpushim__has_sanitizer() ? SANITIZER_SLACK : STACK_SLACK),
+            .stack_bytes = gpushim__thread_stack_bytes(launch),
         };
         if (settings->check)
-            use_checked_code(kernel, frames, plan);
+            use_checked_code(kernel, frames_of(launch), plan);
     }
 
     if (!gpushim__logs(GPUSHIM_LOG_INFO) ||

@@ -16,6 +16,9 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
                                     const struct gpushim__settings *settings,
                                     struct gpushim__engine_log *log, struct gpushim__plan *plan);
 
+/* The stack that each thread of the launch would have on the thread engine. */
+size_t gpushim__thread_stack_bytes(const struct gpushim__launch *launch);
+
 void gpushim__engine_log_forget(struct gpushim__engine_log *log, size_t kernel_id);
 
 #endif

@@ -5,8 +5,8 @@
  * A refused call changes nothing. A NULL, closed or destroyed handle is refused with
  * GPUSHIM_ERR_INVALID. Once a kernel has faulted, every call on its device gives GPUSHIM_ERR_FAULT.
  *
- * Threads: any thread may make any call at any time, except that nothing may be using a device or
- * a stream while it is being closed or destroyed. */
+ * Threads: any thread may make any call at any time. Closing or destroying something waits for the
+ * calls that are using it, and later ones are refused. */
 #ifndef GPUSHIM_H
 #define GPUSHIM_H
 

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static int errors_logged, warnings_logged;
 
@@ -165,10 +166,13 @@ END_TEST
 struct tour {
     gpushim_stream *own;
     gpushim_event *event;
+    gpushim_module *module;
+    gpushim_kernel *kernel;
     int *memory[3], got, called;
+    bool failed_before_release;
 };
 
-enum { STEPS = 26 };
+enum { FIRST_RELEASE = 31, STEPS = 34 };
 
 static gpushim_status made(const void *object)
 {
@@ -177,6 +181,7 @@ static gpushim_status made(const void *object)
 
 static gpushim_status take_step(struct tour *tour, int step)
 {
+    static const char ptx[] = ".version 8.0 .target sm_75 .entry loaded() { ret; }";
     int **memory = tour->memory;
     bool done;
     double milliseconds;
@@ -235,8 +240,27 @@ static gpushim_status take_step(struct tour *tour, int step)
         return gpushim_copy_async(tour->own, &tour->called, &tour->got, sizeof(int));
     case 22:
         return gpushim_sync(tour->own);
-    default:
+    case 23:
+    case 24:
+    case 25:
         return gpushim_free(device, memory[step - 23]);
+    case 26:
+        return gpushim_list_devices("cuda", &info, 1, &(size_t){0});
+    case 27:
+        return gpushim_suggest(gpushim_get_kernel(tiled), device, 0,
+                               &(gpushim_config){.block = {32}});
+    case 28:
+        return made(tour->module = gpushim_module_load(device, ptx, sizeof ptx));
+    case 29:
+        return made(tour->kernel = gpushim_module_kernel(tour->module, "loaded"));
+    case 30:
+        return gpushim_launch_array(tour->kernel, tour->own, &one_thread, NULL, 0);
+    case FIRST_RELEASE:
+        return gpushim_module_unload(tour->module);
+    case FIRST_RELEASE + 1:
+        return gpushim_event_destroy(tour->event);
+    default:
+        return gpushim_stream_destroy(tour->own);
     }
 }
 
@@ -244,6 +268,8 @@ static gpushim_status take_step(struct tour *tour, int step)
 static bool take_tour(struct tour *tour, unsigned result)
 {
     for (int step = 0; step < STEPS; step++) {
+        if (step == FIRST_RELEASE)
+            tour->failed_before_release = standin.failed_call;
         gpushim_status status = take_step(tour, step);
         if (status == GPUSHIM_OK)
             continue;
@@ -272,17 +298,20 @@ static bool failed(const char *call)
 
 static const unsigned results[] = {999, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS};
 
+/* The last row has a trace, whose own calls fail in silence. */
 START_TEST(every_call_can_fail)
 {
+    const bool traced = _i == COUNT(results);
+    const unsigned result = results[traced ? 0 : _i];
+    setenv("GPUSHIM_TRACE", traced ? "/dev/null" : "", 1);
     char calls[16384] = " ";
     for (unsigned turn = 1;; turn++) {
         struct tour tour = {0};
         standin_reboot();
-        standin.fail = (struct standin_failure){NULL, turn, results[_i]};
+        standin.fail = (struct standin_failure){NULL, turn, result};
         warnings_logged = errors_logged = 0;
 
-        bool poisoned = take_tour(&tour, results[_i]);
-        bool failed_before_close = standin.failed_call;
+        bool poisoned = take_tour(&tour, result);
         ck_assert_msg(poisoned || tour.got == 55, "after %s failed", standin.failed_call);
         gpushim_status closed = device ? gpushim_close(device) : GPUSHIM_ERR_FAULT;
         device = NULL;
@@ -296,9 +325,10 @@ START_TEST(every_call_can_fail)
                       standin.violation);
         ck_assert_int_eq(standin.retains, failed("cuDevicePrimaryCtxRelease_v2"));
         ck_assert_int_eq(standin_depth(), failed("cuCtxPopCurrent_v2"));
-        ck_assert_msg(
-            standin.leaks == 0 || closed == GPUSHIM_ERR_FAULT || (told && !failed_before_close),
-            "%u leaks after %s failed on turn %u", standin.leaks, standin.failed_call, turn);
+        ck_assert_msg(standin.leaks <= (traced && failed("cuEventDestroy_v2")) ||
+                          closed == GPUSHIM_ERR_FAULT || (told && !tour.failed_before_release),
+                      "%u leaks after %s failed on turn %u", standin.leaks, standin.failed_call,
+                      turn);
     }
 
     /* The tour makes every call but those that put a failure into words, and an outdated one. */
@@ -322,6 +352,6 @@ void add_failure_tests(Suite *suite)
     tcase_add_test(tests, callbacks_hear_of_a_fault_before_them);
     tcase_add_loop_test(tests, every_sticky_result_is_a_fault, 0, COUNT(sticky));
     tcase_add_loop_test(tests, other_results_leave_the_device_usable, 0, COUNT(passing));
-    tcase_add_loop_test(tests, every_call_can_fail, 0, COUNT(results));
+    tcase_add_loop_test(tests, every_call_can_fail, 0, COUNT(results) + 1);
     suite_add_tcase(suite, tests);
 }

@@ -62,6 +62,21 @@ START_TEST(full_blocks_run_under_a_cap_and_leave_room_for_the_program)
 }
 END_TEST
 
+START_TEST(the_suggested_cooperative_grid_fits)
+{
+    open_capped(_i);
+    gpushim_config config = {
+        .block = {256}, .stack_bytes = GREEDY(1)->stack_bytes, .cooperative = true};
+    TRY(gpushim_suggest(gpushim_get_kernel(pass_round), device, 0, &config));
+    ck_assert_uint_gt(config.grid[0], 1);
+    unsigned *items = managed(config.grid[0] * sizeof *items);
+    items[1] = 1;
+    RUN(pass_round, &config, items);
+    ck_assert_uint_eq(items[0], 1);
+    close_device();
+}
+END_TEST
+
 static void *launch_greedily(void *unused)
 {
     (void)unused;
@@ -94,6 +109,7 @@ void add_confinement_tests(TCase *tcase)
     tcase_add_test(tcase, eight_workers_share_one_cpu);
     tcase_add_loop_test(tcase, full_blocks_run_under_a_cap_and_leave_room_for_the_program, 0,
                         COUNT(caps));
+    tcase_add_loop_test(tcase, the_suggested_cooperative_grid_fits, 0, COUNT(caps));
     tcase_add_test(tcase, streams_take_turns_at_the_room_for_stacks);
     tcase_add_test(tcase, idle_stacks_make_way_for_a_buffer);
 }
