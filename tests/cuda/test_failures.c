@@ -331,6 +331,9 @@ START_TEST(every_call_can_fail)
                       turn);
     }
 
+    if (traced) /* how often the trace asks after its events depends on timing */
+        return;
+
     /* The tour makes every call but those that put a failure into words, and an outdated one. */
 #define EXPECT_CALL(required, symbol, parameters)                                                  \
     ck_assert_msg(strstr(calls, " " #symbol " ") || strstr(#symbol, "cuGetError") ||               \

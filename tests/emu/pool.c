@@ -129,7 +129,8 @@ static pthread_barrier_t all_resident;
 static unsigned peak_mappings;
 static bool is_old_linux;
 
-/* Before 6.13, Linux has no guards but those that are mappings of their own. That is the worse case. */
+/* The worse case is Linux before 6.13, whose only guards are mappings of their own. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 int madvise(void *start, size_t bytes, int advice)
 {
     enum { GUARD_INSTALL = 102 };

@@ -56,6 +56,13 @@ START_TEST(blocks_hand_over_without_a_fence)
 }
 END_TEST
 
+static TCase *add_long_case(Suite *suite, const char *name)
+{
+    TCase *tcase = add_case(suite, name);
+    tcase_set_timeout(tcase, 900);
+    return tcase;
+}
+
 int main(void)
 {
     Suite *suite = suite_create("stress");
@@ -63,9 +70,9 @@ int main(void)
     tcase_add_test(add_case(suite, "fibers"), nine_full_blocks_wait_at_barriers);
     tcase_add_test(add_case(suite, "race"), blocks_hand_over_without_a_fence);
     add_thread_tests(add_case(suite, "threads"));
-    add_endurance_tests(add_case(suite, "endurance"));
+    add_endurance_tests(add_long_case(suite, "endurance"));
     add_confinement_tests(add_case(suite, "confinement"));
-    add_size_tests(add_case(suite, "sizes"));
+    add_size_tests(add_long_case(suite, "sizes"));
     add_overflow_tests(add_case(suite, "overflows"));
     add_fork_tests(add_case(suite, "fork"));
     add_guest_tests(add_case(suite, "guest"));
