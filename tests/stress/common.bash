@@ -18,6 +18,10 @@ modes() {
 # Beside those of `modes`, the modes are seed, check and trace.
 run() {
     local program=$1 mode=$2 topic settings=(GPUSHIM_BACKEND=emu GPUSHIM_ENGINE=thread)
+    if [[ $mode == check && -z $CLANG ]]; then
+        echo "Skipped the checker: this build has no LLVM"
+        return
+    fi
     case $mode in
     warp) settings+=(GPUSHIM_ENGINE=warp) ;;
     seed) settings+=(GPUSHIM_SEED=1) ;;
