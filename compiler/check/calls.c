@@ -38,12 +38,15 @@ bool calls_users_code(LLVMValueRef instruction)
                                    : callee != NULL;
 }
 
-/* The library gives an allocation the place of the innermost open call. */
-static bool uses_heap(LLVMValueRef instruction)
+/* What happens in these has the place of the innermost open call. */
+static bool calls_runtime(LLVMValueRef instruction)
 {
-    return LLVMIsACallInst(instruction) &&
-           (strcmp(callee_name(instruction), "gpushim__cuda_malloc") == 0 ||
-            strcmp(callee_name(instruction), "gpushim__cuda_free") == 0);
+    static const char *const names[] = {"gpushim__cuda_malloc", "gpushim__cuda_free",
+                                        "gpushim__cuda_printf", "printf"};
+    for (size_t i = 0; LLVMIsACallInst(instruction) && i < COUNT(names); i++)
+        if (strcmp(callee_name(instruction), names[i]) == 0)
+            return true;
+    return false;
 }
 
 void check_barriers_and_calls(LLVMValueRef function)
@@ -51,7 +54,7 @@ void check_barriers_and_calls(LLVMValueRef function)
     EACH_INSTRUCTION_OF (call, function) {
         if (builtin_of(call) == BARRIER) {
             check_barrier(call);
-        } else if (calls_users_code(call) || uses_heap(call)) {
+        } else if (calls_users_code(call) || calls_runtime(call)) {
             LLVMValueRef site = site_for(call, (struct deed){.size = bytes_of_callee(call)});
             call_named(before(call), "gpushim__check_call", LLVMVoidType(), &site, 1);
             call_named(after(call), "gpushim__check_return", LLVMVoidType(), NULL, 0);

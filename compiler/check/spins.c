@@ -4,8 +4,9 @@
  *
  * Only what steers the loop goes into those: what decides whether it ends, what it writes, and what
  * it tells other threads. So a count of tries that only sets a pause is no part of them. To say
- * wrongly that a thread is no further would be a false alarm, so a loop is left alone if it has a
- * call or a copy that cannot be followed. So is one that a counter steers, which never repeats. */
+ * wrongly that a thread is no further would be a false alarm, so a call or a copy that cannot be
+ * followed counts as news each time. A loop that a counter steers never repeats, and is left alone.
+ */
 #include "passes.h"
 
 struct slice {
@@ -19,8 +20,8 @@ struct slice {
     EACH_BLOCK (block, LLVMGetBasicBlockParent((loop)->head))                                      \
         if (map_get(&(loop)->blocks, block))
 #define EACH_INSTRUCTION_IN(each, loop)                                                            \
-    EACH_BLOCK_IN(each##_block, loop)                                                              \
-    EACH_INSTRUCTION (each, each##_block)
+    EACH_BLOCK_IN (each##_block, loop)                                                             \
+        EACH_INSTRUCTION (each, each##_block)
 
 /* ---- Kinds of instruction -------------------------------------------------------------------- */
 
@@ -77,7 +78,7 @@ static bool has_effect(LLVMValueRef instruction)
 static bool is_read(LLVMValueRef instruction)
 {
     return LLVMIsALoadInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
-           LLVMIsAExtractValueInst(instruction) ||
+           LLVMIsAExtractValueInst(instruction) || calls_users_code(instruction) ||
            (LLVMIsACallInst(instruction) && !is_pure_call(instruction));
 }
 
@@ -156,11 +157,11 @@ static void add_branches(struct slice *slice)
 
 static void add_effects(struct slice *slice)
 {
-    EACH_INSTRUCTION_IN(each, slice->loop)
-    {
-        if (!has_effect(each))
+    EACH_INSTRUCTION_IN (each, slice->loop) {
+        if (has_effect(each) || is_opaque(each))
+            need(slice, LLVMGetInstructionParent(each));
+        if (!has_effect(each) || is_opaque(each))
             continue;
-        need(slice, LLVMGetInstructionParent(each));
         for (unsigned i = LLVMIsAStoreInst(each) && is_tally(slice->loop, each);
              i < operand_count(each); i++)
             steers(slice, operand(each, i));
@@ -170,10 +171,10 @@ static void add_effects(struct slice *slice)
 /* The first read of what others may write, or else the loop's head. */
 static LLVMValueRef place_to_blame(const struct slice *slice)
 {
-    EACH_INSTRUCTION_IN(each, slice->loop)
-    if (map_get(&slice->steering, each) && (LLVMIsALoadInst(each) || is_update(each)) &&
-        !is_to_local(each))
-        return each;
+    EACH_INSTRUCTION_IN (each, slice->loop)
+        if (map_get(&slice->steering, each) && (LLVMIsALoadInst(each) || is_update(each)) &&
+            !is_to_local(each))
+            return each;
     return LLVMGetBasicBlockTerminator(slice->loop->head);
 }
 
@@ -207,8 +208,7 @@ static void mark_polls(const struct cycle *loop, LLVMValueRef value, struct map 
 static void find_polls(const struct slice *slice)
 {
     struct map seen = {0};
-    EACH_BLOCK_IN(block, slice->loop)
-    {
+    EACH_BLOCK_IN (block, slice->loop) {
         LLVMValueRef jump = LLVMGetBasicBlockTerminator(block);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
             if (slice->may_be_a_wait || !map_get(&slice->loop->blocks, LLVMGetSuccessor(jump, i)))
@@ -232,6 +232,15 @@ static LLVMValueRef write_mixing(LLVMBuilderRef builder, LLVMValueRef *params)
     return NULL;
 }
 
+static LLVMValueRef write_news(LLVMBuilderRef builder, LLVMValueRef *params)
+{
+    LLVMValueRef count = add_record(LLVMGetGlobalParent(function_at(builder)), "news", i64(0));
+    LLVMValueRef next =
+        LLVMBuildAdd(builder, LLVMBuildLoad2(builder, LLVMInt64Type(), count, ""), i64(1), "");
+    LLVMBuildStore(builder, next, count);
+    return write_mixing(builder, (LLVMValueRef[]){params[0], next});
+}
+
 static void watch(const struct slice *slice, LLVMValueRef blamed)
 {
     const struct cycle *loop = slice->loop;
@@ -251,9 +260,10 @@ static void watch(const struct slice *slice, LLVMValueRef blamed)
             state = mixed(builder, state, to_bits(builder, each));
     call_named(builder, "gpushim__check_lap", LLVMVoidType(), ARGUMENTS(site, laps, state, again));
 
-    EACH_INSTRUCTION_IN(each, loop)
-    {
-        if (map_get(&slice->steering, each) && is_read(each)) {
+    EACH_INSTRUCTION_IN (each, loop) {
+        if (is_opaque(each)) {
+            call_helper(before(each), "news", write_news, LLVMVoidType(), &laps, 1);
+        } else if (map_get(&slice->steering, each) && is_read(each)) {
             builder = after(each);
             call_helper(builder, "mix", write_mixing, LLVMVoidType(),
                         ARGUMENTS(laps, to_bits(builder, each)));
@@ -268,8 +278,6 @@ void watch_spins(LLVMValueRef function)
         if (!loop)
             continue;
         struct slice slice = {loop, .may_be_a_wait = !loop->has_side_door};
-        EACH_INSTRUCTION_IN(each, loop)
-        slice.may_be_a_wait &= !is_opaque(each);
         need(&slice, head);
         add_branches(&slice);
         LLVMValueRef blamed = place_to_blame(&slice);

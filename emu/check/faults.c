@@ -22,9 +22,11 @@ static const char *_Atomic held_text;
 static void on_crash(int number)
 {
     if (reported) {
+        /* NOLINTBEGIN(bugprone-signal-handler): it only calls write */
         gpushim__print(held_text);
         gpushim__print(
             "gpushim: the checker has made a report, and then the program has crashed\n");
+        /* NOLINTEND(bugprone-signal-handler) */
         _exit(GPUSHIM__REPORTED_STATUS);
     }
     signal(number, SIG_DFL);
@@ -118,8 +120,9 @@ static bool in_kernel(const struct gpushim__fiber *self, uintptr_t address, cons
     }
 
     const struct gpushim__stack *stack = gpushim__stack_of(self);
+    gpushim__spot call = self->runner->job->plan.checked ? gpushim__this_thread()->thread.calls : 0;
     struct gpushim__party party =
-        gpushim__party_in(self->runner, self->unit, gpushim__signal_spot(context));
+        gpushim__party_in(self->runner, self->unit, call ? call : gpushim__signal_spot(context));
     if (address - (uintptr_t)stack->map < stack->map_bytes)
         gpushim__report_overflow(&party);
     else

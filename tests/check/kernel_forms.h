@@ -18,7 +18,8 @@ static int *numbers, *fresh;
     {                                                                                              \
         name<<<BLOCKS, BLOCK, DYNAMIC_BYTES>>>(numbers, fresh, bug);                               \
     }                                                                                              \
-    __global__ void name(int *in, int *out, int bug)
+    __global__ void name([[maybe_unused]] int *in, [[maybe_unused]] int *out,                      \
+                         [[maybe_unused]] int bug)
 
 template <size_t count> static int run_form(const form (&forms)[count], int argc, char **argv)
 {

@@ -71,6 +71,22 @@ CASE(under_a_lock)
     }
 }
 
+static __device__ int count_up(int times)
+{
+    return times == 0 ? atomicAdd(&turn, 1) : count_up(times - 1);
+}
+
+CASE(call_not_reached)
+{
+    for (bool done = T > 0; !done;) {
+        if (atomicCAS(&lock, 0, 1) == 0) { // BUG call_not_reached
+            count_up(1);
+            done = true;
+            atomicExch(&lock, bug);
+        }
+    }
+}
+
 CASE(by_goto)
 {
     raise_flag(bug);
@@ -145,6 +161,17 @@ CASE(work_under_a_lock)
     }
 }
 
+static __device__ bool is_last_turn(int depth)
+{
+    return depth == 0 ? count_up(0) == MANY : is_last_turn(depth - 1);
+}
+
+CASE(work_in_a_call)
+{
+    while (I == 0 && !is_last_turn(1))
+        continue;
+}
+
 CASE(watched_count)
 {
     if (I == 0)
@@ -165,14 +192,24 @@ CASE(spinner_sets_flag)
 }
 
 static const struct form forms[] = {
-    FORM(unused_count, "deadlock"),    FORM(counts_in_memory, "deadlock"),
-    FORM(backs_off, "deadlock"),       FORM(by_vote, "deadlock"),
-    FORM(by_barrier, "deadlock"),      FORM(under_a_lock, "deadlock"),
-    FORM(by_goto, "deadlock"),         FORM(full_table, "deadlock"),
-    FORM(step_of_nothing, "deadlock"), FORM(missing_sentinel, "out-of-bounds"),
-    FORM(gives_up, "clean"),           FORM(token_by_shuffle, "clean"),
-    FORM(token_in_memory, "clean"),    FORM(work_under_a_lock, "clean"),
-    FORM(watched_count, "clean"),      FORM(spinner_sets_flag, "clean"),
+    FORM(unused_count, "deadlock"),
+    FORM(counts_in_memory, "deadlock"),
+    FORM(backs_off, "deadlock"),
+    FORM(by_vote, "deadlock"),
+    FORM(by_barrier, "deadlock"),
+    FORM(under_a_lock, "deadlock"),
+    FORM(call_not_reached, "deadlock"),
+    FORM(by_goto, "deadlock"),
+    FORM(full_table, "deadlock"),
+    FORM(step_of_nothing, "deadlock"),
+    FORM(missing_sentinel, "out-of-bounds"),
+    FORM(gives_up, "clean"),
+    FORM(token_by_shuffle, "clean"),
+    FORM(token_in_memory, "clean"),
+    FORM(work_under_a_lock, "clean"),
+    FORM(work_in_a_call, "clean"),
+    FORM(watched_count, "clean"),
+    FORM(spinner_sets_flag, "clean"),
 };
 
 int main(int argc, char **argv)

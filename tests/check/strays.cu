@@ -105,12 +105,16 @@ struct view {
     int bias[4];
 };
 
-__global__ void all_sorts(view given, const char *text, cudaTextureObject_t texture, int *out)
+__global__ void all_sorts(view given, cudaTextureObject_t texture, int *out)
 {
     const char *word = threadIdx.x ? "odd" : "even";
     *out = peek(given.data, 1) + peek(given.bias, 3) + word[given.bias[0]] +
            tex1Dfetch<int>(texture, 2);
-    printf("%s\n", text);
+}
+
+__global__ void say(const char *text)
+{
+    printf("%s\n", text); // printed=use-after-free
 }
 
 static int *ints(size_t count)
@@ -148,7 +152,8 @@ static void play_fine(int *a, int *out)
 
     const int *sources[] = {registered, pinned, managed};
     for (const int *data : sources) {
-        all_sorts<<<1, 1>>>(view{data, {0, 0, 0, 2}}, (const char *)text, texture, out);
+        all_sorts<<<1, 1>>>(view{data, {0, 0, 0, 2}}, texture, out);
+        say<<<1, 1>>>((const char *)text);
         MUST(value_of(out) == 5 + 2 + 'e');
     }
     for (int which = 0; which < 9; which++)
@@ -273,6 +278,11 @@ static void play(const char *scene)
         cudaFree(gone);
         cudaFree(ints(N));
         load<<<1, 1>>>(gone, 1, out);
+    }
+    if (SCENE(printed)) {
+        int *gone = ints(N);
+        cudaFree(gone);
+        say<<<1, 1>>>((const char *)gone);
     }
     if (SCENE(freed_in_order)) {
         int *gone = ints(N);
