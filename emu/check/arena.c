@@ -147,8 +147,9 @@ static void drop_if_unused(struct gpushim__chunk *chunk)
     } else if (chunk->real != MAP_FAILED) {
         munmap(chunk->real, chunk->bytes);
         chunk->real = MAP_FAILED;
-        if (guarding())
-            (void)mmap(chunk->known, chunk->bytes, PROT_NONE, AFRESH, -1, 0);
+        if (guarding() && mmap(chunk->known, chunk->bytes, PROT_NONE, AFRESH, -1, 0) == MAP_FAILED)
+            gpushim__log(GPUSHIM_LOG_DEBUG,
+                         "the checker cannot give back freed memory's page tables");
     }
 }
 
