@@ -22,11 +22,11 @@ static const char *_Atomic held_text;
 static void on_crash(int number)
 {
     if (reported) {
-        /* NOLINTBEGIN(bugprone-signal-handler): it only calls write */
+        /* NOLINTBEGIN(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c): only write */
         gpushim__print(held_text);
         gpushim__print(
             "gpushim: the checker has made a report, and then the program has crashed\n");
-        /* NOLINTEND(bugprone-signal-handler) */
+        /* NOLINTEND(bugprone-signal-handler,cert-msc54-cpp,cert-sig30-c) */
         _exit(GPUSHIM__REPORTED_STATUS);
     }
     signal(number, SIG_DFL);
