@@ -1,4 +1,4 @@
-#!/bin/bash
+# shellcheck shell=bash
 # launch.sh GPUSHIM-CC MARK [LAUNCHER...] MARK COMPILER... OPTION...
 # The compiler launcher of a target with kernels. A command with -DMARK=OPTIONS goes to gpushim-cc,
 # with COMPILER as its host compiler. Any other runs as it would have.
