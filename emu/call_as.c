@@ -1,5 +1,6 @@
 /* A host function as one thread of one block: a job in which all the other threads have returned.
  */
+#include "check/hooks.h"
 #include "emulator.h"
 #include "runner.h"
 
@@ -48,7 +49,9 @@ gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpus
     struct gpushim__runner *runner = constants ? gpushim__runner_create() : NULL;
     if (!runner)
         return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_call_as: out of host memory");
+    gpushim__check_call_as(device, true);
     gpushim__run_block(runner, number, &job);
+    gpushim__check_call_as(device, false);
     gpushim__runner_destroy(runner);
     return gpushim__check_health(device);
 }

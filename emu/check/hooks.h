@@ -35,6 +35,9 @@ void gpushim__check_launch(struct gpushim__stream *stream, struct gpushim__task 
                            const struct gpushim__kernel *kernel, bool cooperative);
 void gpushim__check_doomed(struct gpushim__stream *stream, void *memory);
 
+/* Around gpushim_call_as, whose function may use device memory as a kernel without checked code. */
+void gpushim__check_call_as(const struct gpushim__device *device, bool running);
+
 enum gpushim__host_event {
     GPUSHIM__RECORDED,   /* the event, on the stream */
     GPUSHIM__AWAITED,    /* the event, by the stream */

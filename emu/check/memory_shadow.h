@@ -41,7 +41,4 @@ bool gpushim__is_fresh(const struct gpushim__access *access, const void *value);
 /* Pass on which bytes have been written, as a copy or a fill does. */
 void gpushim__pass_on_set(const struct gpushim__work *work);
 
-/* A launch that is not instrumented may have written anything. */
-void gpushim__assume_all_set(void);
-
 #endif

@@ -16,6 +16,9 @@ bool gpushim__shadow_fill(const struct gpushim__region *region);
 /* Part of a pool has been handed out anew, and counts as never written. */
 void gpushim__shadow_reused(struct gpushim__region *region, size_t offset, size_t bytes);
 
+/* Code that is not instrumented may have written anything. */
+void gpushim__assume_all_set(void);
+
 /* The host has touched managed or pinned memory whose pages were closed, at `spot`. This comes from
  * a signal handler, which has this context, and must open them. */
 void gpushim__shadow_touched(struct gpushim__region *region, size_t offset, gpushim__spot spot,

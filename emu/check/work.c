@@ -240,6 +240,16 @@ void gpushim__check_launch(struct gpushim__stream *stream, struct gpushim__task 
     submit(piece, task);
 }
 
+void gpushim__check_call_as(const struct gpushim__device *device, bool running)
+{
+    if (!device->settings.check)
+        return;
+    gpushim__take_turn();
+    count_running(&(struct gpushim__work){.kind = GPUSHIM__LAUNCH}, running);
+    gpushim__assume_all_set();
+    gpushim__give_turn();
+}
+
 /* ---- Events and waits ------------------------------------------------------------------------ */
 
 static _Thread_local int privately;

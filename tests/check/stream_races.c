@@ -243,6 +243,19 @@ static void written_by_host(void)
     TRY(gpushim_launch(consume, stream, &line, fault ? fresh : more, out));
 }
 
+static void write_one(void *to)
+{
+    ((int *)to)[gpushim_global_idx().x] = 1;
+}
+
+static void written_by_call_as(void)
+{
+    for (size_t i = 0; i < N && !fault; i++)
+        TRY(gpushim_call_as(device, &line, (size_t[3]){i / 32}, (size_t[3]){i % 32}, write_one,
+                            fresh));
+    TRY(gpushim_launch(consume, stream, &line, fresh, out));
+}
+
 #define CASE(name, kind, words) {name, #name, kind, words}
 
 /* With the kind and some words of the first report. */
@@ -271,6 +284,7 @@ static const struct {
     CASE(short_upload, "uninitialized", "offset 252 "),
     CASE(copied_on, "uninitialized", "offset 256 "),
     CASE(written_by_host, "uninitialized", "fill it"),
+    CASE(written_by_call_as, "uninitialized", "fill it"),
 };
 
 int main(int argc, char **argv)
