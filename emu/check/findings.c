@@ -69,8 +69,8 @@ static void publish(const struct finding *finding)
 
     char opening[64];
     snprintf(opening, sizeof opening, "%s%s", now->subject ? now->subject : "", verb(now, false));
-    gpushim__note_access(&now->party, opening, &finding->region, (ptrdiff_t)now->offset, now->bytes,
-                         finding->variable);
+    gpushim__note_access(&now->party, opening, &finding->region, (ptrdiff_t)now->offset,
+                         now->unsized ? 0 : now->bytes, finding->variable);
     if (finding->kind == GPUSHIM__USE_AFTER_FREE) {
         gpushim__note(&earlier->party, "it is freed here, and nothing makes that wait for the use");
         note_launch(now);

@@ -10,6 +10,7 @@ struct side {
     struct gpushim__party party;
     const char *subject; /* if it is no thread */
     bool frees;
+    bool unsized; /* a page fault tells only of the first byte */
     enum gpushim__plane plane;
     gpushim__spot queued_at; /* of a thread's launch */
     uint64_t serial;

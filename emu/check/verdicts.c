@@ -51,6 +51,7 @@ static struct side transfer_side(const struct gpushim__transfer *transfer, size_
     return (struct side){.party.spot = transfer->spot,
                          .subject = subjects[transfer->kind],
                          .frees = transfer->kind == GPUSHIM__FREE,
+                         .unsized = transfer->kind == GPUSHIM__CALLBACK && transfer->row_bytes == 1,
                          .plane = transfer->writes ? GPUSHIM__WRITES : GPUSHIM__READS,
                          .serial = transfer->ticket.serial,
                          .offset = transfer->offset + row * transfer->pitch,

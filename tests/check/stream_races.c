@@ -274,7 +274,7 @@ static const struct {
     CASE(copy_of_unfinished, "stream-race", "this copy"),
     CASE(two_copies, "stream-race", "this copy"),
     CASE(many_streams, "stream-race", "between streams"),
-    CASE(result_read_early, "stream-race", "the host read"),
+    CASE(result_read_early, "stream-race", "the host reads memory at"),
     CASE(counter_read_early, "stream-race", "the host read"),
     CASE(beside_the_kernel, "stream-race", "the host wr"),
     CASE(download_read_early, "stream-race", "wait for the stream"),
