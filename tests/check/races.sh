@@ -20,11 +20,14 @@ try() {
     while read -r line; do
         sed -n "${line}p" "$2" | grep -qF '/* ! */' || fail "$3 blames line $line: $(cat first)"
     done < <(grep -E ': error: |, and (no|only|pub|sig|a |an |ldg|vol)' first | cut -d: -f2)
+    while read -r line; do
+        sed -n "${line}p" "$2" | grep -q gpushim_launch || fail "$3 launches nothing at line $line"
+    done < <(grep 'was launched here' first | cut -d: -f2)
 }
 
 for name in thread_races stream_races; do
     source=$SRCDIR/tests/check/$name.c
-    "$STAGE/bin/gpushim-cc" --gpu-arch=none -O1 -o "$name" "$source"
+    "$STAGE/bin/gpushim-cc" --gpu-arch=none -O2 -o "$name" "$source"
     "./$name" >cases
     [[ -s cases ]] || fail "$name lists no cases"
     while read -r case kind pattern; do

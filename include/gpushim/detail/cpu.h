@@ -112,7 +112,7 @@ static struct gpushim__file gpushim__this_file __attribute__((unused));
         gpushim__unregister(&gpushim__kernel__##name);                                             \
     }                                                                                              \
     GPUSHIM__EXTERN __attribute__((__visibility__("protected"))) GPUSHIM__LAUNCHER(__VA_ARGS__);   \
-    GPUSHIM__LAUNCHER(__VA_ARGS__)                                                                 \
+    __attribute__((__noinline__)) GPUSHIM__LAUNCHER(__VA_ARGS__)                                   \
     {                                                                                              \
         const void *gpushim__args[] = {                                                            \
             GPUSHIM__EACH(GPUSHIM__ARG_ADDRESS, GPUSHIM__NULL, __VA_ARGS__)};                      \
