@@ -24,6 +24,19 @@ struct update {
     enum gpushim__number number;
 };
 
+/* A thread that never tests its ticket does not know that it came last. */
+static bool is_only_subscript(LLVMValueRef value, unsigned depth)
+{
+    enum { DEEPEST = 6 };
+    EACH_USER (user, value) {
+        bool is_step = LLVMIsACastInst(user) || LLVMIsABinaryOperator(user);
+        if (!LLVMIsAGetElementPtrInst(user) &&
+            !(is_step && depth < DEEPEST && is_only_subscript(user, depth + 1)))
+            return false;
+    }
+    return true;
+}
+
 /* Returns the old value. */
 static LLVMValueRef ask(LLVMValueRef operation, struct update update)
 {
@@ -35,6 +48,8 @@ static LLVMValueRef ask(LLVMValueRef operation, struct update update)
     };
     if (!LLVMGetFirstUse(operation))
         deed.flags |= GPUSHIM__SITE_UNUSED;
+    else if (is_only_subscript(operation, 0))
+        deed.flags |= GPUSHIM__SITE_INDEX;
     struct request r = request_for(operation, update.address, deed);
     LLVMBuilderRef builder = before(operation);
     LLVMValueRef old =

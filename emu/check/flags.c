@@ -82,11 +82,11 @@ static void announce(const struct visit *visit, bool is_flag, bool continues)
         gpushim__tell_host(visit->block->launch, thread_of(visit)->fenced[GPUSHIM__FAR] != NULL);
 }
 
-static enum gpushim__plane atomic_plane(const struct gpushim__access *access, bool observes)
+static enum gpushim__plane atomic_plane(const struct gpushim__access *access, bool heeds)
 {
     if (access->region->space != GPUSHIM__SHARED_SPACE && range_of(access) == GPUSHIM__NEAR)
         return GPUSHIM__BLOCK_ATOMICS;
-    return observes ? GPUSHIM__ATOMIC_UPDATES : GPUSHIM__ATOMIC_WRITES;
+    return heeds ? GPUSHIM__ATOMIC_UPDATES : GPUSHIM__ATOMIC_WRITES;
 }
 
 enum gpushim__plane gpushim__read_plane(const struct gpushim__access *access)
@@ -174,7 +174,8 @@ void gpushim__shadow_atomic(const struct gpushim__access *access, enum gpushim__
 {
     struct visit visit = begin(access);
     bool observes = !(access->site->flags & GPUSHIM__SITE_UNUSED);
-    enum gpushim__plane plane = wrote ? atomic_plane(access, observes) : GPUSHIM__ATOMIC_READS;
+    bool heeds = observes && !(access->site->flags & GPUSHIM__SITE_INDEX);
+    enum gpushim__plane plane = wrote ? atomic_plane(access, heeds) : GPUSHIM__ATOMIC_READS;
 
     /* An exchange is also how a word is stored atomically. */
     if ((op != GPUSHIM__EXCH || observes) && is_unset(&visit, &old))

@@ -138,6 +138,20 @@ CASE(last_reads_count)
         at.out[B] = count; // BUG last_reads_count
 }
 
+/* Its ticket is only a subscript, so it cannot know that it came last. */
+CASE(last_resets_count)
+{
+    __shared__ int count;
+    if (T == 0)
+        count = 0;
+    __syncthreads();
+    at.data[B * BLOCK + atomicAdd(&count, 1)] = T; // BUG last_resets_count
+    if (!bug)
+        __syncthreads();
+    if (T == BLOCK - 1)
+        count = 0; // BUG last_resets_count
+}
+
 /* The second store changes nothing, but would undo a sum. */
 CASE(cleared_again)
 {
@@ -658,6 +672,7 @@ static const struct form forms[] = {
     FORM(changed_flag, "shared-race"),
     FORM(compaction, "shared-race"),
     FORM(last_reads_count, "shared-race"),
+    FORM(last_resets_count, "shared-race"),
     FORM(cleared_again, "shared-race"),
     FORM(counting_barrier, "shared-race"),
     FORM(warp_tail, "shared-race"),

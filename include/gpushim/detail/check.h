@@ -49,7 +49,8 @@ enum {
     GPUSHIM__SITE_KNOWN_RACE = 16, /* its line, or a line in `caller`, is marked as one */
     GPUSHIM__SITE_GRID = 32,       /* a barrier for the whole grid */
     GPUSHIM__SITE_UNUSED = 64,     /* an atomic whose result is dropped */
-    GPUSHIM__SITE_POLL = 128       /* a volatile load whose value may end a loop that repeats it */
+    GPUSHIM__SITE_POLL = 128,      /* a volatile load whose value may end a loop that repeats it */
+    GPUSHIM__SITE_INDEX = 128      /* in its place on an atomic: the result is only a subscript */
 };
 
 /* Where threads wait, a site's size is 0, or its stage times this plus its number. Within a call a
