@@ -74,8 +74,14 @@ void open_emulator(cu_context context)
     static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_unlock(&driver_lock);
     pthread_mutex_lock(&opening);
-    if (!context->emulator)
+    if (!context->emulator) {
+        const char *trace = getenv("GPUSHIM_TRACE"); /* glibc never frees these */
+        if (trace)
+            unsetenv("GPUSHIM_TRACE");
         context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
+        if (trace)
+            setenv("GPUSHIM_TRACE", trace, 1);
+    }
     pthread_mutex_unlock(&opening);
     pthread_mutex_lock(&driver_lock);
 }
