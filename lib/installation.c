@@ -109,7 +109,7 @@ void gpushim__identify_file(struct gpushim__sha256 *key, const char *path)
     gpushim__sha256_add(key, marks, sizeof marks);
 }
 
-/* False for lack of memory. If the file cannot be read for another reason, the compiler will say. */
+/* False for lack of memory. The compiler will name any other reason that a file cannot be read. */
 static bool add_contents(struct gpushim__sha256 *key, int folder, const char *name)
 {
     struct gpushim__bytes contents = {0};

@@ -105,12 +105,17 @@ static LLVMValueRef reduce(struct widener *w, LLVMValueRef call)
     static const struct {
         const char *name;
         int64_t neutral;
-        LLVMOpcode opcode; /* 0 if it is the intrinsic of that name */
+        /* NULL if it is the intrinsic of that name. */
+        LLVMValueRef (*build)(LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *);
     } kinds[] = {
-        [GPUSHIM__SUM] = {"add", 0, LLVMAdd},        [GPUSHIM__LEAST] = {"smin", INT32_MAX, 0},
-        [GPUSHIM__LEAST_UNSIGNED] = {"umin", -1, 0}, [GPUSHIM__MOST] = {"smax", INT32_MIN, 0},
-        [GPUSHIM__MOST_UNSIGNED] = {"umax", 0, 0},   [GPUSHIM__AND_ALL] = {"and", -1, LLVMAnd},
-        [GPUSHIM__OR_ALL] = {"or", 0, LLVMOr},       [GPUSHIM__XOR_ALL] = {"xor", 0, LLVMXor},
+        [GPUSHIM__SUM] = {"add", 0, LLVMBuildAdd},
+        [GPUSHIM__LEAST] = {"smin", INT32_MAX, NULL},
+        [GPUSHIM__LEAST_UNSIGNED] = {"umin", -1, NULL},
+        [GPUSHIM__MOST] = {"smax", INT32_MIN, NULL},
+        [GPUSHIM__MOST_UNSIGNED] = {"umax", 0, NULL},
+        [GPUSHIM__AND_ALL] = {"and", -1, LLVMBuildAnd},
+        [GPUSHIM__OR_ALL] = {"or", 0, LLVMBuildOr},
+        [GPUSHIM__XOR_ALL] = {"xor", 0, LLVMBuildXor},
     };
     LLVMBuilderRef builder = w->builder;
     enum gpushim__warp_op op = warp_op_of(call);
@@ -127,8 +132,8 @@ static LLVMValueRef reduce(struct widener *w, LLVMValueRef call)
             builder, LLVMBuildAnd(builder, party, splat(w, int32(INT64_C(1) << lane)), ""), "");
         LLVMValueRef pair[] = {
             total, LLVMBuildSelect(builder, counts, broadcast(w, values, lane), neutral, "")};
-        total = kinds[op].opcode
-                    ? LLVMBuildBinOp(builder, kinds[op].opcode, pair[0], pair[1], "")
+        total = kinds[op].build
+                    ? kinds[op].build(builder, pair[0], pair[1], "")
                     : call_intrinsic(w, format("llvm.%s", kinds[op].name), &type, 1, pair, 2);
     }
     return total;
