@@ -4,7 +4,7 @@ AC_INIT([libgpushim], [0.3.0])
 dnl libtool's CURRENT:REVISION:AGE. A release that adds to a library's ABI raises CURRENT and AGE and
 dnl zeroes REVISION; any other raises REVISION. So the soname never changes.
 AC_SUBST([LIB_VERSION_INFO], [2:0:2])
-AC_SUBST([COMPAT_VERSION_INFO], [0:1:0])
+AC_SUBST([COMPAT_VERSION_INFO], [1:0:1])
 
 AC_CONFIG_SRCDIR([include/gpushim.h])
 AC_CONFIG_AUX_DIR([build-aux])

@@ -3,6 +3,7 @@
 
 #include "lib/fork.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,8 @@ GPUSHIM__LOCK_AT_FORK(GPUSHIM__CUDA_MODULES_LOCK, lock, NULL)
 
 #define EACH_MODULE(each)                                                                          \
     for (struct module *each = LIST_FIRST(&modules); each; each = LIST_NEXT(each, link))
+
+int gpushim__cuda_checking;
 
 static void free_module(struct module *module)
 {
@@ -88,6 +91,8 @@ void gpushim__cuda_register(struct gpushim__cuda_module *compiled)
                               .compiled = &compiled->variables[i]};
 
     pthread_mutex_lock(&lock);
+    if (!gpushim__cuda_checking && getenv("GPUSHIM_CHECK"))
+        gpushim__cuda_checking = 1;
     LIST_INSERT_HEAD(&modules, module, link);
     publish(module);
     pthread_mutex_unlock(&lock);
@@ -173,6 +178,25 @@ cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol)
         return gpushim__rt_error();
     *bytes = variable->size;
     return cudaSuccess;
+}
+
+/* The checker starts with the first device, and a shadow is often written before any call. */
+void gpushim__cuda_touch(const void *shadow, const void *address, size_t bytes, int writes)
+{
+    const struct variable *variable = gpushim__rt_find(VARIABLE, shadow);
+    if (!variable)
+        return;
+    bool managed = variable->compiled->space == GPUSHIM__CUDA_MANAGED;
+    int saved = errno;
+    if (!managed && !gpushim__rt_in_callback)
+        gpushim__rt_current("an access to a variable");
+    gpushim__host_touches(&(struct gpushim__touch){.variable = variable->compiled->address,
+                                                   .name = variable->compiled->name,
+                                                   .offset = (uintptr_t)address - (uintptr_t)shadow,
+                                                   .bytes = bytes,
+                                                   .managed = managed,
+                                                   .writes = writes});
+    errno = saved;
 }
 
 /* ---- All modules at once --------------------------------------------------------------------- */

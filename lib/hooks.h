@@ -61,6 +61,16 @@ GPUSHIM__API void gpushim__wait_privately(bool on);
 GPUSHIM__API void gpushim__lend(const void *start, size_t bytes);
 GPUSHIM__API void gpushim__take_back(const void *start);
 
+/* An access by host code to a variable of a .cu file's kernels, or to its shadow. */
+struct gpushim__touch {
+    const void *variable; /* which has been adopted */
+    const char *name;
+    size_t offset, bytes;
+    bool managed, writes;
+};
+
+GPUSHIM__API void gpushim__host_touches(const struct gpushim__touch *touch);
+
 /* For a running kernel that is checked: whether it is, and then its heap. A free gives the bytes
  * that it has freed. */
 GPUSHIM__API bool gpushim__has_heap(void);

@@ -30,6 +30,7 @@ compiler_cu_gpushim_cu_SOURCES = \
     compiler/cu/main.c compiler/cu/passes.h \
     compiler/cu/masks.c \
     compiler/cu/refuse.c \
+    compiler/cu/touches.c \
     compiler/cu/yields.c
 
 EXTRA_DIST += compiler/cu/toolkit.sh

@@ -16,6 +16,7 @@
  *
  * MANIFEST lists those kernels and variables in order, in lines of text:
  *
+ *     touches                                       if host code tests whether the checker is on
  *     part FILE                                     for each module for gpushim-warp
  *     kernel ID SHARED_BYTES MAX_THREADS CALLS_THROUGH_POINTER NAME
  *     place FILE:LINE                               of the latest kernel
@@ -130,10 +131,13 @@ int main(int argc, char **argv)
     if (refuse_unsupported(&program))
         return 1;
 
+    bool has_touches = tell_of_touches(&program);
     export_handles(&program);
     write_module(program.host, argv[HOST_OUT]);
 
     FILE *manifest = open_manifest(argv[MANIFEST]);
+    if (has_touches)
+        fputs("touches\n", manifest);
     write_parts_for_warp(&program, argv[FOR_WARP], manifest);
     write_module(copy_for_checker(&program), argv[FOR_CHECK]);
 

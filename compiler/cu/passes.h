@@ -56,6 +56,7 @@ void place_variables(struct program *program);
 /* Prints an error for each thing that we cannot run, and returns whether there was any. */
 bool refuse_unsupported(const struct program *program);
 
+bool tell_of_touches(const struct program *program); /* false if there are none */
 void export_handles(const struct program *program);
 
 /* ---- For the vectoriser's copies and the checker's ---- */

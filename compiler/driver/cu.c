@@ -14,6 +14,7 @@
 struct modules {
     const char *host, *scalar, *for_check;
     struct list for_warp;
+    bool has_touches;
 };
 
 /* ---- The manifest ---------------------------------------------------------------------------- */
@@ -78,6 +79,8 @@ static void read_manifest(struct unit *unit, struct modules *modules, const char
             add_variable(unit, line);
         else if (matches(kind, "part"))
             add(&modules->for_warp, line);
+        else if (matches(kind, "touches"))
+            modules->has_touches = true;
         else if (matches(kind, "constants"))
             unit->constant_bytes = number(&line);
         else
@@ -136,12 +139,15 @@ static bool split_source(struct unit *unit, struct modules *modules)
     return true;
 }
 
-static struct job start_host_code(struct unit *unit, const char *module)
+static struct job start_host_code(struct unit *unit, const struct modules *modules)
 {
     struct list command = clang_for_host(unit);
+    /* As at -O3, a loop gets a copy without the checker's tests, which can then be vectorised. */
+    if (modules->has_touches)
+        ADD(&command, "-mllvm", "-enable-nontrivial-unswitch");
     suit_host_sanitizers(&command, unit->options);
     unit->host_object = temporary("host.o");
-    ADD(&command, "-w", "-c", module, "-o", unit->host_object);
+    ADD(&command, "-w", "-c", modules->host, "-o", unit->host_object);
     return start_job(within_limits(command, 1), NULL);
 }
 
@@ -181,7 +187,7 @@ const char *build_cuda_unit(struct unit *unit)
     if (!split_source(unit, &modules))
         return NULL;
 
-    struct job host = start_host_code(unit, modules.host);
+    struct job host = start_host_code(unit, &modules);
     struct job scalar = start_scalar_code(unit, modules.scalar);
     struct job checked = start_checked_code(unit, modules.for_check);
     add_warp_code(unit, modules.for_warp);

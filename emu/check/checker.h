@@ -55,6 +55,7 @@ struct gpushim__region {
     char *real; /* `start`, if it is not an allocation */
     void *shadow;
     enum gpushim__space space;
+    bool is_managed_variable;
     const char *name;               /* a variable's, or NULL */
     struct gpushim__device *device; /* NULL if it is every device's */
     gpushim__spot made, freed;      /* or 0 */

@@ -35,9 +35,10 @@ static struct gpushim__thread_shadow *thread_of(const struct visit *visit)
 /* Not every atomic does, or a counter that the host reads too early would go unreported. */
 static bool talks_to_host(const struct visit *visit, bool is_flag)
 {
-    enum gpushim__space space = visit->access->region->space;
+    const struct gpushim__region *region = visit->access->region;
     bool talks = (is_flag || visit->access->site->scope == GPUSHIM__SYSTEM_SCOPE) &&
-                 space >= GPUSHIM__MANAGED_SPACE && space <= GPUSHIM__REGISTERED_SPACE;
+                 (region->is_managed_variable || (region->space >= GPUSHIM__MANAGED_SPACE &&
+                                                  region->space <= GPUSHIM__REGISTERED_SPACE));
     if (talks)
         gpushim__talks_to_host(visit->block->launch);
     return talks;

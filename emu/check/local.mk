@@ -12,6 +12,7 @@ core_sources += \
     emu/check/flags.c \
     emu/check/history.c emu/check/history.h \
     emu/check/host_pages.c emu/check/host_pages.h \
+    emu/check/host_variables.c emu/check/host_variables.h \
     emu/check/knowledge.c emu/check/knowledge.h \
     emu/check/lines.c \
     emu/check/meetings.c \

@@ -212,6 +212,7 @@ void gpushim__check_adopted(struct gpushim__device *device, const struct gpushim
         .bytes = place->bytes,
         .space =
             place->kind == GPUSHIM__PINNED ? GPUSHIM__REGISTERED_SPACE : GPUSHIM__VARIABLE_SPACE,
+        .is_managed_variable = place->kind == GPUSHIM__MANAGED,
         .device = device,
     });
 }

@@ -4,6 +4,7 @@
 #include "streams.h"
 
 #include "host_pages.h"
+#include "host_variables.h"
 #include "transfers.h"
 #include "verdicts.h"
 
@@ -128,8 +129,10 @@ void gpushim__shadow_queued(struct gpushim__work *work)
     gpushim__queued_serial = slot->queued = errand->ticket.serial;
     unfinished++;
     host_has_waited &= unfinished > 1;
-    if (gpushim__checks & GPUSHIM__CHECK_RACE && in_callbacks == 0)
+    if (gpushim__checks & GPUSHIM__CHECK_RACE && in_callbacks == 0) {
         gpushim__close_pages(work, errand->ticket);
+        gpushim__watch_variables(true);
+    }
 }
 
 void gpushim__drop_errand(struct gpushim__errand *errand)
@@ -197,6 +200,7 @@ static void host_saw(const struct gpushim__clock *clock)
     if (all) {
         gpushim__settled_serial = last_serial;
         gpushim__settle_past();
+        gpushim__watch_variables(false);
     }
 }
 
@@ -226,6 +230,7 @@ void gpushim__shadow_forked(void)
 {
     gpushim__forget_findings();
     gpushim__reopen_pages(true);
+    gpushim__watch_variables(false);
     unfinished = in_callbacks = 0;
 }
 
@@ -312,6 +317,7 @@ void gpushim__shadow_begun(struct gpushim__work *work)
         in_callbacks++;
         host_saw(&errand->after);
         gpushim__reopen_pages(true);
+        gpushim__watch_variables(false);
         break;
     default:
         if (!work->stream->device->poisoned)

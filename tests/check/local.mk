@@ -15,6 +15,10 @@ TESTS += tests/check/patterns.sh tests/check/races.sh
 EXTRA_DIST += tests/check/races.sh tests/check/stream_races.c tests/check/thread_races.c
 EXTRA_DIST += tests/check/patterns.sh tests/check/handovers.cu tests/check/idioms.cu
 
+# The host's accesses to the variables of a .cu file
+TESTS += tests/check/host_variables.sh
+EXTRA_DIST += tests/check/host_variables.sh tests/check/variables.cu
+
 if HAVE_CHECK
 TESTS += tests/check/clocks
 check_PROGRAMS += tests/check/clocks

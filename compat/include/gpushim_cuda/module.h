@@ -60,6 +60,13 @@ struct gpushim__cuda_module {
 GPUSHIM__API void gpushim__cuda_register(struct gpushim__cuda_module *module);
 GPUSHIM__API void gpushim__cuda_unregister(struct gpushim__cuda_module *module);
 
+/* ---- Calls from host code -------------------------------------------------------------------- */
+
+/* While the first is not 0, the second comes before each access to a variable by its name. */
+GPUSHIM__API extern int gpushim__cuda_checking;
+GPUSHIM__API void gpushim__cuda_touch(const void *shadow, const void *address, size_t bytes,
+                                      int writes);
+
 /* ---- Calls from a running kernel ------------------------------------------------------------- */
 
 /* gpushim-cc sends device code's calls of printf, malloc and free here. */
