@@ -139,22 +139,36 @@ struct job start_job(struct list command, const char *input)
     return start(command, input ? input : "/dev/null", temporary("log"));
 }
 
+/* A line of source, or a message about one, may hold any text of the user's. */
+static bool may_quote_user(const char *line)
+{
+    return line[strspn(line, "0123456789")] == ' ' ||
+           (matches(line, "*:[0-9]*:* *([0-9]*):*") && !matches(line, "*[Ff]atal?error*"));
+}
+
+/* Whether the job has printed this of its own accord. */
+static bool has_said(const struct job *job, const char *words)
+{
+    if (!strstr(job->output, words))
+        return false;
+    struct list lines = split(job->output, "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (strstr(lines.items[i], words) && !may_quote_user(lines.items[i]))
+            return true;
+    return false;
+}
+
 /* Some failures cost only a part of the object, or are the answer to a question. One for lack of
  * room must not pass for those, and the job may not have been able to say so. */
 static void refuse_lack_of_room(const struct job *job, bool file_too_large)
 {
     static const int errors[] = {ENOSPC, EDQUOT, EFBIG};
-    int cause = file_too_large ? EFBIG : is_out_of_room() ? ENOSPC : 0;
-    struct list lines = split(job->output, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        if (lines.items[i][0] == ' ') /* quoted source */
-            continue;
-        if (strstr(lines.items[i], strsignal(SIGXFSZ)))
-            cause = EFBIG;
-        for (size_t j = 0; j < COUNT(errors); j++)
-            if (strstr(lines.items[i], strerror(errors[j])))
-                cause = errors[j];
-    }
+    int cause = file_too_large || has_said(job, strsignal(SIGXFSZ)) ? EFBIG
+                : is_out_of_room()                                  ? ENOSPC
+                                                                    : 0;
+    for (size_t i = 0; i < COUNT(errors); i++)
+        if (has_said(job, strerror(errors[i])))
+            cause = errors[i];
     if (!cause)
         return;
     fputs(job->output, stderr);
@@ -193,10 +207,10 @@ bool finish_job(struct job *job)
 
 bool has_crashed(const struct job *compiler)
 {
-    return compiler->status < 0 || compiler->status > 1 ||
-           strstr(compiler->output, "PLEASE submit a bug report") ||
-           strstr(compiler->output, "error in backend") ||
-           strstr(compiler->output, "signal terminated program");
+    if (compiler->status != 1)
+        return compiler->status != 0;
+    return has_said(compiler, "PLEASE submit a bug report") ||
+           has_said(compiler, "error in backend") || has_said(compiler, "signal terminated program");
 }
 
 struct job run_job(struct list command, const char *input)

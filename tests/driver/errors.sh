@@ -122,3 +122,17 @@ has log "cannot write 'absent/fill.o'"
 refused quick -c fill.c -o ./fill.c
 has log 'is the same as the output file'
 cmp fill.c "$here/fill.c"
+
+# The user's own words are not taken for a compiler's.
+for words in 'File too large' 'No space left on device' 'error in backend' 'signal terminated program'; do
+    source_named words.c <<<"#error $words"
+    refused gpushim-cc -c words.c
+    once log error:
+    source_named words.c <<<"GPUSHIM_KERNEL(k) { _Static_assert(0, \"$words\"); }"
+    one_error words.c:2: --gpu-arch=none words.c
+done
+if have "$STAGE/libexec/libgpushim/gpushim-cu" ".cu files"; then
+    printf '%s\n' '#include <stdio.h>' 'void f(long n) { printf("error in backend %d", n); }' >words.cu
+    gpushim-cc -c words.cu 2>log
+    has log words.cu:2:
+fi
