@@ -6,40 +6,28 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 /* Children of the shell that became this process, such as the reader in 2> >(tee log). */
 static struct list inherited;
 
-/* The file is "ID (NAME) STATE PARENT ...", where a name has at most 15 bytes, of any kind. */
-static pid_t parent_of(const char *id)
+static bool has_child(idtype_t which, id_t id)
 {
-    char path[300], text[64] = "";
-    snprintf(path, sizeof path, "/proc/%s/stat", id);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
-    const char *name_end = strrchr(text, ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    siginfo_t unused;
+    return waitid(which, id, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* Their ids, as text. */
+/* Their ids, as text. /proc only suggests them, since it may be that of another namespace. */
 static struct list children(void)
 {
     struct list found = {0};
-    siginfo_t any;
-    if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) != 0)
-        return found;
-    DIR *processes = opendir("/proc");
+    DIR *processes = has_child(P_ALL, 0) ? opendir("/proc") : NULL;
     if (!processes)
         return found;
     for (const struct dirent *each; (each = readdir(processes));)
-        if (matches(each->d_name, "[1-9]*") && parent_of(each->d_name) == getpid())
+        if (matches(each->d_name, "[1-9]*") &&
+            has_child(P_PID, (id_t)strtol(each->d_name, NULL, 10)))
             add(&found, text_of("%s", each->d_name));
     closedir(processes);
     return found;

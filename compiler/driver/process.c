@@ -210,7 +210,8 @@ bool has_crashed(const struct job *compiler)
     if (compiler->status != 1)
         return compiler->status != 0;
     return has_said(compiler, "PLEASE submit a bug report") ||
-           has_said(compiler, "error in backend") || has_said(compiler, "signal terminated program");
+           has_said(compiler, "error in backend") ||
+           has_said(compiler, "signal terminated program");
 }
 
 struct job run_job(struct list command, const char *input)

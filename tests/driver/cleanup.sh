@@ -66,6 +66,20 @@ for signal in INT TERM HUP; do
     same "$(ls -A "$TMPDIR")" ''
 done
 
+# Where /proc is that of another namespace, its numbers mean other processes.
+if unshare -rpf true 2>/dev/null; then
+    # shellcheck disable=SC2016
+    timeout 60 unshare -rpf --kill-child bash -c '
+        env --default-signal gpushim-cc -Bstuck main.o -o app & driver=$!
+        sleep 600 & bystander=$!
+        read -r <started
+        kill $driver
+        wait $driver
+        kill $bystander
+        wait $bystander
+        [[ $(kill -l $?) == TERM ]]' || fail "it hung, or has killed a bystander"
+fi
+
 # A failure that does not touch the output leaves it.
 echo old >app
 refused gpushim-cc no-such-file.c -o app
