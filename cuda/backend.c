@@ -116,7 +116,7 @@ static gpushim_status cuda_open(struct gpushim__device *device)
 {
     struct gpushim__gpu *gpu = malloc(sizeof *gpu);
     if (!gpu)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
+        return gpushim__out_of_memory();
     *gpu = (struct gpushim__gpu){.device = device,
                                  .image_lock = PTHREAD_MUTEX_INITIALIZER,
                                  .load_lock = PTHREAD_MUTEX_INITIALIZER,

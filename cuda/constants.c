@@ -16,7 +16,7 @@ static gpushim_status locate(struct gpushim__gpu *gpu, const struct gpushim__lau
         return gpushim_last_status();
     char *variable;
     if (asprintf(&variable, "gpushim_constant_%s", name) < 0)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_set_constant: out of host memory");
+        return gpushim__out_of_memory();
     size_t size = 0;
     cu_result result = gpu->cu.cuModuleGetGlobal_v2(address, &size, module, variable);
     free(variable);
@@ -43,7 +43,7 @@ static gpushim_status queue_write(struct gpushim__gpu *gpu, cu_stream stream, cu
 {
     void *staged = malloc(bytes);
     if (!staged)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_set_constant: out of host memory");
+        return gpushim__out_of_memory();
     memcpy(staged, src, bytes);
     gpushim_status status = gpushim__gpu_check(
         gpu, "cuMemcpyAsync", gpu->cu.cuMemcpyAsync(address, (uintptr_t)staged, bytes, stream));

@@ -108,7 +108,7 @@ gpushim_status gpushim__gpu_callback(struct gpushim__stream *stream, gpushim_cal
     struct gpushim__gpu *gpu = stream->device->state;
     struct callback *callback = malloc(sizeof *callback);
     if (!callback)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_stream_callback: out of host memory");
+        return gpushim__out_of_memory();
     *callback = (struct callback){function, user};
     if (GPUSHIM__REQUIRE(gpu, cuStreamAddCallback) == GPUSHIM_OK &&
         gpushim__gpu_begin(gpu) == GPUSHIM_OK &&

@@ -35,7 +35,7 @@ static struct gpushim__gpu_image *find_or_load(struct gpushim__gpu *gpu, const v
 
     image = calloc(1, sizeof *image);
     if (!image) {
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "out of host memory");
+        gpushim__out_of_memory();
         return NULL;
     }
     image->bytes = bytes;

@@ -48,7 +48,7 @@ gpushim_status gpushim__run_as(struct gpushim__device *device, const struct gpus
     };
     struct gpushim__runner *runner = constants ? gpushim__runner_create() : NULL;
     if (!runner)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_call_as: out of host memory");
+        return gpushim__out_of_memory();
     gpushim__check_call_as(device, true);
     gpushim__run_block(runner, number, &job);
     gpushim__check_call_as(device, false);

@@ -448,7 +448,7 @@ struct gpushim__pool *gpushim__pool_create(struct gpushim__device *device)
     if (posix_memalign(&memory, _Alignof(struct gpushim__pool),
                        sizeof(struct gpushim__pool) +
                            (limit + SPARE_WORKERS) * sizeof(pthread_t))) {
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
+        gpushim__out_of_memory();
         return NULL;
     }
     struct gpushim__pool *pool = memory;

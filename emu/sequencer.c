@@ -409,7 +409,7 @@ static struct gpushim__sequencer *create(uint64_t seed)
 {
     struct gpushim__sequencer *s = malloc(sizeof *s);
     if (!s) {
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
+        gpushim__out_of_memory();
         return NULL;
     }
     *s = (struct gpushim__sequencer){

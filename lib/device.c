@@ -147,7 +147,7 @@ gpushim_device *gpushim_open_sized(const gpushim_options *given, size_t size)
 
     struct gpushim__device *device = gpushim__watch_for_exit() ? malloc(sizeof *device) : NULL;
     if (!device) {
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "gpushim_open: out of host memory");
+        gpushim__out_of_memory();
         return NULL;
     }
     *device = (struct gpushim__device){.index = options.index, .lock = PTHREAD_MUTEX_INITIALIZER};

@@ -16,7 +16,7 @@ gpushim_event *gpushim_event_create(gpushim_device *handle)
         return NULL;
     struct gpushim__event *event = calloc(1, sizeof *event);
     if (!event) {
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", __func__);
+        gpushim__out_of_memory();
         return NULL;
     }
     event->device = device;

@@ -49,7 +49,7 @@ static gpushim_status launch_passes(struct gpushim__stream *stream,
     uint32_t count = launch.kernel->param_count;
     const void **args = calloc(count + 1, sizeof(void *) + sizeof(unsigned));
     if (!args)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", request->call);
+        return gpushim__out_of_memory();
     unsigned *numbers = (unsigned *)(args + count);
     for (uint32_t i = 0; i < count; i++)
         args[i] = launch.kernel->params[i].is_pass

@@ -129,7 +129,7 @@ void *gpushim__alloc_at(gpushim_device *handle, size_t bytes, enum gpushim__memo
     if (track(allocation) == GPUSHIM_OK)
         return memory;
     device->backend->free(device, kind, memory);
-    gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", call);
+    gpushim__out_of_memory();
     return NULL;
 }
 
@@ -258,7 +258,7 @@ gpushim_status gpushim__adopt(gpushim_device *handle, const struct gpushim__plac
         return gpushim__fail(status, "the %zu bytes at %p touch an allocation", place->bytes,
                              (void *)place->start);
     if (status != GPUSHIM_OK)
-        return gpushim__fail(status, "out of host memory");
+        return gpushim__out_of_memory();
     gpushim__emu_backend.adopted(device, place);
     return GPUSHIM_OK;
 }

@@ -97,7 +97,7 @@ gpushim_status gpushim__kernel_id(struct gpushim__kernel *kernel, size_t *id, co
     if (!record_of(kernel))
         gpushim__register(kernel);
     if (!record_of(kernel))
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", call);
+        return gpushim__out_of_memory();
     *id = record_of(kernel) - 1;
     return GPUSHIM_OK;
 }

@@ -13,7 +13,7 @@ struct gpushim__stream *gpushim__stream_open(struct gpushim__device *device, con
 {
     struct gpushim__stream *stream = calloc(1, sizeof *stream);
     if (!stream) {
-        gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", call);
+        gpushim__out_of_memory();
         return NULL;
     }
     stream->device = device;
@@ -120,7 +120,7 @@ gpushim_status gpushim_stream_callback(gpushim_stream *handle, gpushim_callback_
 
     struct callback *callback = malloc(sizeof *callback);
     if (!callback)
-        return gpushim__fail(GPUSHIM_ERR_NOMEM, "%s: out of host memory", __func__);
+        return gpushim__out_of_memory();
     *callback = (struct callback){function, user};
     gpushim_status status = stream->device->backend->callback(stream, call_back, callback);
     if (status != GPUSHIM_OK)
