@@ -19,6 +19,7 @@ core_sources += \
     lib/sized.c \
     lib/stream.c \
     lib/suggest.c \
+    lib/text.c lib/text.h \
     lib/trace.c lib/trace_file.c lib/trace_file.h
 
 # Tests of internals link libcore.la; all others link the library, as a user would.

@@ -1,10 +1,9 @@
 #include "source.h"
 
 #include "error.h"
-
 #include "file.h"
+#include "text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +17,7 @@ size_t gpushim__bom_length(const char *text, size_t bytes)
 
 /* ---- Flattening ------------------------------------------------------------------------------ */
 
-static gpushim_status write_define(FILE *out, const char *define)
+static gpushim_status write_define(struct gpushim__text *out, const char *define)
 {
     size_t length = strcspn(define, "\r\n"), head = strcspn(define, "=\r\n");
     size_t name = strspn(define, LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
@@ -30,22 +29,20 @@ static gpushim_status write_define(FILE *out, const char *define)
 
     /* The empty line is for a value that ends in a backslash. */
     if (head < length)
-        fprintf(out, "#define %.*s %.*s\n\n", (int)head, define, (int)(length - head - 1),
-                define + head + 1);
+        gpushim__add_text(out, "#define %.*s %.*s\n\n", (int)head, define, (int)(length - head - 1),
+                          define + head + 1);
     else
-        fprintf(out, "#define %.*s 1\n", (int)head, define);
+        gpushim__add_text(out, "#define %.*s 1\n", (int)head, define);
     return GPUSHIM_OK;
 }
 
-static void write_name(FILE *out, const char *name)
+static void write_name(struct gpushim__text *out, const char *name)
 {
-    fputs("#line 1 \"", out);
-    for (; *name; name++) {
-        if (*name == '"' || *name == '\\')
-            fputc('\\', out);
-        fputc((unsigned char)*name < ' ' ? '?' : *name, out);
-    }
-    fputs("\"\n", out);
+    gpushim__add_text(out, "#line 1 \"");
+    for (; *name; name++)
+        gpushim__add_text(out, "%s%c", *name == '"' || *name == '\\' ? "\\" : "",
+                          (unsigned char)*name < ' ' ? '?' : *name);
+    gpushim__add_text(out, "\"\n");
 }
 
 char *gpushim__flatten_source(const gpushim_source *source)
@@ -54,27 +51,20 @@ char *gpushim__flatten_source(const gpushim_source *source)
         gpushim__fail(GPUSHIM_ERR_INVALID, "the source's text is NULL");
         return NULL;
     }
-    char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out) {
-        gpushim__out_of_memory();
-        return NULL;
-    }
-
+    struct gpushim__text out = {0};
     gpushim_status status = GPUSHIM_OK;
-    fputs("#line 1 \"<defines>\"\n", out);
+    write_name(&out, "<defines>");
     for (size_t i = 0; source->defines && source->defines[i] && status == GPUSHIM_OK; i++)
-        status = write_define(out, source->defines[i]);
-    write_name(out, source->name);
-    fprintf(out, "%s\n", source->text + gpushim__bom_length(source->text, strlen(source->text)));
+        status = write_define(&out, source->defines[i]);
+    write_name(&out, source->name);
+    gpushim__add_text(&out, "%s\n",
+                      source->text + gpushim__bom_length(source->text, strlen(source->text)));
 
-    bool whole = !ferror(out);
-    if (fclose(out) != 0 || !whole)
+    if (out.incomplete)
         status = gpushim__out_of_memory();
     if (status == GPUSHIM_OK)
-        return text;
-    free(text);
+        return out.data;
+    free(out.data);
     return NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "trace_file.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -108,7 +109,7 @@ static void write_call(struct gpushim__trace *trace, const char *name,
                                                   start_ns, gpushim__now_ns(), arrow, true});
 }
 
-static void flush_and_unlock(struct gpushim__trace *trace, long least_bytes)
+static void flush_and_unlock(struct gpushim__trace *trace, size_t least_bytes)
 {
     int error = gpushim__trace_flush(&trace->file, least_bytes);
     pthread_mutex_unlock(&trace->lock);

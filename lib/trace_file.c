@@ -52,18 +52,19 @@ static bool append(int descriptor, const char *text, size_t bytes)
     return false;
 }
 
-int gpushim__trace_flush(struct gpushim__trace_file *file, long least_bytes)
+int gpushim__trace_flush(struct gpushim__trace_file *file, size_t least_bytes)
 {
-    if (ftell(file->waiting) <= least_bytes)
+    struct gpushim__text *waiting = &file->waiting;
+    if (waiting->length <= least_bytes && !waiting->incomplete)
         return 0;
 
     int error = 0;
     if (file->descriptor >= 0) {
-        fputs(closing, file->waiting);
-        if (fflush(file->waiting) != 0 || ferror(file->waiting))
+        gpushim__add_bytes(waiting, closing, strlen(closing));
+        if (waiting->incomplete)
             error = ENOMEM;
         else if (!lock(file->descriptor, F_OFD_SETLKW, F_WRLCK, WRITER) ||
-                 !append(file->descriptor, file->text, file->bytes))
+                 !append(file->descriptor, waiting->data, waiting->length))
             error = errno;
         lock(file->descriptor, F_OFD_SETLK, F_UNLCK, WRITER);
     }
@@ -71,34 +72,35 @@ int gpushim__trace_flush(struct gpushim__trace_file *file, long least_bytes)
         close(file->descriptor);
         file->descriptor = -1;
     }
-    fseek(file->waiting, 0, SEEK_SET);
+    waiting->length = 0;
     return error;
 }
 
 /* ---- Records --------------------------------------------------------------------------------- */
 
-static void put_string(FILE *out, const char *key, const char *text)
+static void put_string(struct gpushim__text *out, const char *key, const char *text)
 {
-    fprintf(out, "\"%s\":\"", key);
-    for (gpushim__json_piece piece; *text; fputs_unlocked(piece, out))
+    gpushim__add_text(out, "\"%s\":\"", key);
+    for (gpushim__json_piece piece; *text; gpushim__add_bytes(out, piece, strlen(piece)))
         text = gpushim__json_character(text, piece);
-    fputc('"', out);
+    gpushim__add_bytes(out, "\"", 1);
 }
 
 static void begin_record(struct gpushim__trace_file *file, char phase, unsigned row,
                          const char *name)
 {
-    fprintf(file->waiting, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%u,", phase, file->process, row);
-    put_string(file->waiting, "name", name);
+    gpushim__add_text(&file->waiting, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%u,", phase,
+                      file->process, row);
+    put_string(&file->waiting, "name", name);
 }
 
 static void put_name(struct gpushim__trace_file *file, const char *what, unsigned row,
                      const char *name)
 {
     begin_record(file, 'M', row, what);
-    fputs(",\"args\":{", file->waiting);
-    put_string(file->waiting, "name", name);
-    fputs("}}", file->waiting);
+    gpushim__add_text(&file->waiting, ",\"args\":{");
+    put_string(&file->waiting, "name", name);
+    gpushim__add_text(&file->waiting, "}}");
 }
 
 void gpushim__trace_name_row(struct gpushim__trace_file *file, unsigned row, const char *name)
@@ -107,21 +109,21 @@ void gpushim__trace_name_row(struct gpushim__trace_file *file, unsigned row, con
 }
 
 /* Microseconds. Not by %f, whose point follows the program's locale. */
-static void put_time(FILE *out, const char *key, uint64_t ns)
+static void put_time(struct gpushim__text *out, const char *key, uint64_t ns)
 {
-    fprintf(out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
+    gpushim__add_text(out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
 }
 
 void gpushim__trace_slice(struct gpushim__trace_file *file, const struct gpushim__slice *slice)
 {
-    FILE *out = file->waiting;
+    struct gpushim__text *out = &file->waiting;
     begin_record(file, 'X', slice->row, slice->name);
     put_time(out, "ts", slice->start_ns);
     put_time(out, "dur", slice->end_ns - slice->start_ns);
     if (slice->arrow)
-        fprintf(out, ",\"bind_id\":\"0x%x%010" PRIx64 "\",\"flow_%s\":true",
-                (unsigned)file->process, slice->arrow, slice->is_source ? "out" : "in");
-    fprintf(out, ",\"cat\":\"%s\",\"args\":{%s}}", slice->category, slice->details);
+        gpushim__add_text(out, ",\"bind_id\":\"0x%x%010" PRIx64 "\",\"flow_%s\":true",
+                          (unsigned)file->process, slice->arrow, slice->is_source ? "out" : "in");
+    gpushim__add_text(out, ",\"cat\":\"%s\",\"args\":{%s}}", slice->category, slice->details);
 }
 
 /* ---- Opening and closing --------------------------------------------------------------------- */
@@ -140,9 +142,6 @@ static bool join(int descriptor)
 gpushim_status gpushim__trace_file_open(struct gpushim__trace_file *file, const char *path)
 {
     *file = (struct gpushim__trace_file){.process = getpid()};
-    file->waiting = open_memstream(&file->text, &file->bytes);
-    if (!file->waiting)
-        return gpushim__out_of_memory();
     put_name(file, "process_name", (unsigned)file->process, program_invocation_short_name);
 
     file->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
@@ -166,6 +165,5 @@ void gpushim__trace_file_close(struct gpushim__trace_file *file)
 {
     if (file->descriptor >= 0)
         close(file->descriptor);
-    fclose(file->waiting);
-    free(file->text);
+    free(file->waiting.data);
 }

@@ -2,18 +2,15 @@
 #ifndef GPUSHIM_LIB_TRACE_FILE_H
 #define GPUSHIM_LIB_TRACE_FILE_H
 
-#include "error.h"
+#include "text.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 struct gpushim__trace_file {
     int descriptor; /* or -1, once it has taken no more */
     int process;
-    FILE *waiting; /* the records that are not in the file yet, which this keeps in `text` */
-    char *text;
-    size_t bytes;
+    struct gpushim__text waiting; /* the records that are not in the file yet */
 };
 
 /* A bar on a row of the timeline. */
@@ -34,6 +31,6 @@ void gpushim__trace_slice(struct gpushim__trace_file *file, const struct gpushim
 
 /* Put the waiting records in the file, if they are over `least_bytes`. Returns an errno value the
  * one time that this fails. */
-int gpushim__trace_flush(struct gpushim__trace_file *file, long least_bytes);
+int gpushim__trace_flush(struct gpushim__trace_file *file, size_t least_bytes);
 
 #endif

@@ -1,6 +1,7 @@
 /* Tours of <gpushim.h>. */
 #include "stress.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum verdict strictly(const char *step, gpushim_status status, const char *message)
@@ -155,9 +156,10 @@ void tour_core(judge_fn *judge)
 static bool use_module(struct tour *t, judge_fn *judge)
 {
     static const char ptx[] = ".version 8.0 .target sm_75 .entry bump(.param .u64 a) { ret; }";
-    const gpushim_source source = {.text = "#include <gpushim/kernel.h>\n"
-                                           "GPUSHIM_KERNEL(bump, (unsigned *, a)) { *a += STEP; }",
-                                   .defines = (const char *[]){"STEP=7", NULL}};
+    char text[10000]; /* more than a first buffer holds, with the kernel at its far end */
+    snprintf(text, sizeof text, "#include <gpushim/kernel.h>\n%9000s",
+             "GPUSHIM_KERNEL(bump, (unsigned *, a)) { *a += STEP; }");
+    const gpushim_source source = {.text = text, .defines = (const char *[]){"STEP=7", NULL}};
     gpushim_module *module = NULL;
     gpushim_kernel *kernel = NULL;
     const void *args[] = {&t->totals};

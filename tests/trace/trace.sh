@@ -99,3 +99,9 @@ GPUSHIM_TRACE=/dev/null ./scenes pipeline
 (trap '' XFSZ && ulimit -f 200 && exec ./scenes crowd) 2>log
 [[ $(grep -c 'the trace ends here: File too large' log) == 1 ]] || fail "it said: $(cat log)"
 holds 'is_sound and (named("enqueue") | length > 100)'
+
+# So too when there is no memory for its records.
+"${cc[@]}" -shared -fPIC "$SRCDIR/tests/trace/starve.c" -o starve.so
+LD_PRELOAD=$PWD/starve.so ./scenes crowd 2>log
+holds is_sound
+[[ $(grep -c 'the trace ends here: Cannot allocate memory' log) == 1 ]] || fail "it said: $(cat log)"
