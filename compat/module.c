@@ -68,6 +68,8 @@ void gpushim__cuda_register(struct gpushim__cuda_module *compiled)
                              compiled->abi, GPUSHIM__CUDA_ABI);
         return;
     }
+    if (gpushim__exiting()) /* too late for gpushim__rt_keep_modules */
+        gpushim__keep_loaded(compiled);
     struct module *module = gpushim__rt_new(sizeof *module);
     if (!module)
         return;

@@ -59,6 +59,8 @@ static bool grow(void)
 /* A constructor has nobody to tell of a failure. The kernel's first launch tries again. */
 void gpushim__register(struct gpushim__kernel *kernel)
 {
+    if (gpushim__exiting()) /* an exit handler has loaded it: see exit.c */
+        gpushim__keep_loaded(kernel);
     pthread_mutex_lock(&lock);
     if (understood(kernel) && !record_of(kernel) && (count < capacity || grow())) {
         while (table[lowest_free].kernel)

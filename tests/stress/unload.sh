@@ -10,4 +10,5 @@ for engine in $(engines); do
     export GPUSHIM_ENGINE=$engine
     expect_ok ./loader ./plugin.so unload unload unload
     expect_ok ./loader ./plugin.so unload exit
+    expect_ok ./loader ./plugin.so unload late
 done

@@ -15,6 +15,7 @@ for engine in auto thread; do
     "${play[@]}" unload unload apart talk unload
     CUDA_LAUNCH_BLOCKING=1 "${play[@]}" blocking
     "${play[@]}" exit || fail "exit with a kernel running gave status $?"
+    "${play[@]}" unload late || fail "a plug-in that an exit handler loaded gave status $?"
     "${play[@]}" print >out || fail "printf did not return its count of arguments"
     grep -x '5% of   it' out
 
