@@ -177,8 +177,7 @@ static void cuda_stream_close(struct gpushim__stream *stream)
     struct gpushim__gpu *gpu = stream->device->state;
     if (!gpushim__gpu_try_to_enter(gpu))
         return;
-    if (stream->latest_stamp.state)
-        gpu->cu.cuEventDestroy_v2(stream->latest_stamp.state);
+    gpushim__gpu_destroy_event(gpu, stream->latest_stamp.state);
     gpushim__gpu_note(gpu, "cuStreamDestroy", gpu->cu.cuStreamDestroy_v2(stream->state));
     gpushim__gpu_leave(gpu);
 }

@@ -14,12 +14,18 @@ gpushim_status gpushim__gpu_event_open(struct gpushim__event *event)
     return status;
 }
 
+void gpushim__gpu_destroy_event(struct gpushim__gpu *gpu, cu_event event)
+{
+    if (event)
+        gpushim__gpu_note(gpu, "cuEventDestroy", gpu->cu.cuEventDestroy_v2(event));
+}
+
 void gpushim__gpu_event_close(struct gpushim__event *event)
 {
     struct gpushim__gpu *gpu = event->device->state;
     if (!gpushim__gpu_try_to_enter(gpu))
         return;
-    gpushim__gpu_note(gpu, "cuEventDestroy", gpu->cu.cuEventDestroy_v2(event->state));
+    gpushim__gpu_destroy_event(gpu, event->state);
     gpushim__gpu_leave(gpu);
 }
 

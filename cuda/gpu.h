@@ -90,6 +90,9 @@ gpushim_status gpushim__gpu_query(struct gpushim__stream *stream, bool *done);
 gpushim_status gpushim__gpu_callback(struct gpushim__stream *stream, gpushim_callback_fn *function,
                                      void *user);
 
+/* Needs the context. `event` may be NULL. A failure is logged. */
+void gpushim__gpu_destroy_event(struct gpushim__gpu *gpu, cu_event event);
+
 void gpushim__gpu_stamp(struct gpushim__stream *stream, struct gpushim__stamp *stamp);
 void gpushim__gpu_read_stamp(struct gpushim__stream *stream, struct gpushim__stamp *stamp,
                              bool give_up);

@@ -22,7 +22,7 @@ void gpushim__gpu_stamp(struct gpushim__stream *stream, struct gpushim__stamp *s
         if (cu->cuEventRecord(event, stream->state) == CUDA_SUCCESS)
             stamp->state = event;
         else
-            cu->cuEventDestroy_v2(event);
+            gpushim__gpu_destroy_event(gpu, event);
     }
     gpushim__gpu_leave(gpu);
 }
@@ -58,8 +58,7 @@ void gpushim__gpu_read_stamp(struct gpushim__stream *stream, struct gpushim__sta
         stamp->lost = result != CUDA_SUCCESS;
         stamp->passed = true;
         if (entered && stamp->state) {
-            if (earlier->state)
-                gpu->cu.cuEventDestroy_v2(earlier->state);
+            gpushim__gpu_destroy_event(gpu, earlier->state);
             earlier->state = stamp->state;
             earlier->ns = stamp->ns;
         }

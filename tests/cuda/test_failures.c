@@ -298,7 +298,7 @@ static bool failed(const char *call)
 
 static const unsigned results[] = {999, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS};
 
-/* The last row has a trace, whose own calls fail in silence. */
+/* The last row has a trace, whose own calls fail in silence unless that leaks. */
 START_TEST(every_call_can_fail)
 {
     const bool traced = _i == COUNT(results);
@@ -321,12 +321,12 @@ START_TEST(every_call_can_fail)
 
         /* Only a release that itself fails may leave something behind, and never in silence. */
         bool told = closed != GPUSHIM_OK || warnings_logged > 0 || errors_logged > 0;
+        bool was_release = !tour.failed_before_release || (traced && failed("cuEventDestroy_v2"));
         ck_assert_msg(standin.violations == 0, "after %s failed: %s", standin.failed_call,
                       standin.violation);
         ck_assert_int_eq(standin.retains, failed("cuDevicePrimaryCtxRelease_v2"));
         ck_assert_int_eq(standin_depth(), failed("cuCtxPopCurrent_v2"));
-        ck_assert_msg(standin.leaks <= (traced && failed("cuEventDestroy_v2")) ||
-                          closed == GPUSHIM_ERR_FAULT || (told && !tour.failed_before_release),
+        ck_assert_msg(standin.leaks == 0 || closed == GPUSHIM_ERR_FAULT || (told && was_release),
                       "%u leaks after %s failed on turn %u", standin.leaks, standin.failed_call,
                       turn);
     }
