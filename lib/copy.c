@@ -13,13 +13,8 @@ struct range {
 static struct range locate(struct gpushim__device *device, const char *side, const void *start,
                            size_t bytes)
 {
-    const struct gpushim__backend *backend = device->backend;
-    struct range range = {side, start, bytes,
-                          .home = {.on_gpu = backend->is_gpu, .kind = GPUSHIM__DEVICE}};
-    range.allocated =
-        start && (gpushim__find_allocation(start, 1, &range.home) ||
-                  (backend->find_foreign &&
-                   backend->find_foreign(device, start, &range.home.start, &range.home.bytes)));
+    struct range range = {side, start, bytes, .allocated = false};
+    range.allocated = start && gpushim__find_home(device, start, &range.home);
     return range;
 }
 

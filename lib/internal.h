@@ -76,6 +76,10 @@ struct gpushim__allocation {
 
 bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__allocation *found);
 
+/* memory.c: the same for one address, which may also be in what another library has allocated. */
+bool gpushim__find_home(struct gpushim__device *device, const void *address,
+                        struct gpushim__allocation *home);
+
 /* kernel.c: set a launch's kernel and its id, unless the kernel is NULL or past a limit. */
 gpushim_status gpushim__use_kernel(struct gpushim__launch *launch, gpushim_kernel *handle,
                                    const char *call);

@@ -230,6 +230,16 @@ bool gpushim__find_allocation(const void *start, size_t bytes, struct gpushim__a
     return home != NULL;
 }
 
+bool gpushim__find_home(struct gpushim__device *device, const void *address,
+                        struct gpushim__allocation *home)
+{
+    const struct gpushim__backend *backend = device->backend;
+    *home = (struct gpushim__allocation){.on_gpu = backend->is_gpu, .kind = GPUSHIM__DEVICE};
+    return gpushim__find_allocation(address, 1, home) ||
+           (backend->find_foreign &&
+            backend->find_foreign(device, address, &home->start, &home->bytes));
+}
+
 /* ---- Hooks ----------------------------------------------------------------------------------- */
 
 bool gpushim__locate(const void *pointer, struct gpushim__place *place)

@@ -170,10 +170,10 @@ static gpushim_status end(struct gpushim__stream *stream, struct span *span, gpu
     return status;
 }
 
-static bool is_on_device(const void *address)
+static bool is_on_device(struct gpushim__stream *stream, const void *address)
 {
     struct gpushim__allocation home;
-    return gpushim__find_allocation(address, 1, &home) && home.kind != GPUSHIM__PINNED;
+    return gpushim__find_home(stream->device, address, &home) && home.kind != GPUSHIM__PINNED;
 }
 
 static struct span *begin_copy(struct gpushim__stream *stream, const void *dst, const void *src,
@@ -181,8 +181,8 @@ static struct span *begin_copy(struct gpushim__stream *stream, const void *dst, 
 {
     static const char *const names[2][2] = {{"copy on host", "copy to device"},
                                             {"copy to host", "copy on device"}};
-    return begin(stream, "copy", names[is_on_device(src)][is_on_device(dst)], "\"bytes\":%zu",
-                 bytes);
+    return begin(stream, "copy", names[is_on_device(stream, src)][is_on_device(stream, dst)],
+                 "\"bytes\":%zu", bytes);
 }
 
 static gpushim_status traced_copy(struct gpushim__stream *stream, void *dst, const void *src,

@@ -2,6 +2,8 @@
 #include "suite.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -146,8 +148,14 @@ START_TEST(the_programs_context_stays_current)
 }
 END_TEST
 
+/* The second time with a trace. */
 START_TEST(the_programs_memory_can_be_used)
 {
+    char path[64], trace[8192] = "";
+    int file = fileno(tmpfile());
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    setenv("GPUSHIM_TRACE", _i ? path : "", 1);
+
     const struct gpushim__driver *cu = own_driver();
     cu_context own = own_context(0);
     cu_address memory;
@@ -166,6 +174,8 @@ START_TEST(the_programs_memory_can_be_used)
     REFUSED(gpushim_fill(stream, value, 0, sizeof two), GPUSHIM_ERR_INVALID, "gpushim_fill");
     REFUSED(gpushim_fill(stream, two, 0, sizeof two), GPUSHIM_ERR_INVALID, "gpushim_fill");
     REFUSED(gpushim_free(device, value), GPUSHIM_ERR_INVALID, "gpushim_free");
+    ck_assert_int_ge(read(file, trace, sizeof trace - 1), _i);
+    ck_assert(!_i || (strstr(trace, "copy to device") && !strstr(trace, "copy on host")));
 
     ck_assert_uint_eq(cu->cuMemFree_v2(memory), CUDA_SUCCESS);
     ck_assert_uint_eq(cu->cuCtxPopCurrent_v2(&own), CUDA_SUCCESS);
@@ -320,7 +330,7 @@ void add_start_tests(Suite *suite)
     tcase_add_test(tests, auto_leaves_cuda_alone_if_a_kernel_lacks_gpu_code);
     tcase_add_test(tests, a_forked_child_is_told_that_cuda_is_spoilt);
     tcase_add_loop_test(tests, the_programs_context_stays_current, 0, 2);
-    tcase_add_test(tests, the_programs_memory_can_be_used);
+    tcase_add_loop_test(tests, the_programs_memory_can_be_used, 0, 2);
     tcase_add_test(tests, native_handles_take_the_programs_calls);
     tcase_add_test(tests, devices_are_listed_without_a_context);
     tcase_add_loop_test(tests, a_feature_names_the_call_that_it_lacks, 0, COUNT(features));
