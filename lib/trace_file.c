@@ -7,6 +7,7 @@
 #include "trace_file.h"
 
 #include "file.h"
+#include "fork.h"
 #include "json.h"
 
 #include <errno.h>
@@ -26,6 +27,14 @@ static const char opening[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", c
 
 /* The latest device's file stays open, so that the next one adds to it and does not empty it. */
 static atomic_int kept = -1;
+
+/* A child may close all that it inherits, and give that number to a file of its own. */
+static void forget_kept(void)
+{
+    kept = -1;
+}
+
+GPUSHIM__AFTER_FORK(forget_kept)
 
 static bool lock(int descriptor, int command, short type, off_t byte)
 {

@@ -129,6 +129,20 @@ static void reopening(void)
         continue;
 }
 
+/* A daemon closes all that it has inherited, and its own files then get those numbers. */
+static void daemon_child(void)
+{
+    enum { FIRST_FILE = 3, END_FILE = 32 };
+    int status;
+    if (fork() != 0)
+        exit(wait(&status) < 0 || status != 0);
+    for (int file = FIRST_FILE; file < END_FILE; file++)
+        dup2(STDOUT_FILENO, file);
+    start();
+    for (int file = FIRST_FILE; file < END_FILE; file++)
+        must(close(file) == 0 ? GPUSHIM_OK : GPUSHIM_ERR_INVALID);
+}
+
 static void fault(void)
 {
     must(gpushim_launch(give_up, first, &(gpushim_config){.grid = {1}}));
@@ -155,7 +169,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenes[] = {{"pipeline", pipeline},   {"crowd", crowd}, {"polling", polling},
-                  {"reopening", reopening}, {"fault", fault}, {"race", race}};
+                  {"reopening", reopening}, {"fault", fault}, {"race", race},
+                  {"daemon", daemon_child}};
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {
             start();
