@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "log.h"
+#include "source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,6 +26,9 @@ struct word {
 static struct word trim(const char *text, size_t length)
 {
     static const char spaces[] = " \t\r\n\v\f";
+    size_t bom = gpushim__bom_length(text, length); /* of a value that was read from a file */
+    text += bom;
+    length -= bom;
     while (length > 0 && strchr(spaces, text[length - 1]))
         length--;
     size_t leading = length > 0 ? strspn(text, spaces) : 0;
@@ -129,7 +133,7 @@ static bool read_emulator_size(struct gpushim__settings *settings)
 
 gpushim_status gpushim__read_path(const char *name, char path[PATH_MAX])
 {
-    struct word word = whole(getenv(name));
+    struct word word = whole(secure_getenv(name));
     if (word.length >= PATH_MAX)
         return gpushim__fail(GPUSHIM_ERR_INVALID, "%s has %zu bytes, but the limit on a path is %d",
                              name, word.length, PATH_MAX - 1);

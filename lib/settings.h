@@ -37,7 +37,8 @@ struct gpushim__settings {
 /* Read the environment and set the log level. `backend`, if not blank, wins over its variable. */
 gpushim_status gpushim__read_settings(struct gpushim__settings *settings, const char *backend);
 
-/* A variable that names a file, without the spaces around it; "" if it is unset. */
+/* A variable that names a file, without the spaces around it; "" if it is unset, or if the
+ * program has more rights than its user. */
 gpushim_status gpushim__read_path(const char *name, char path[PATH_MAX]);
 
 /* Read only what shapes a list of devices. A blank `backend` gives GPUSHIM__BACKEND_AUTO. */

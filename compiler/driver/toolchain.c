@@ -71,6 +71,7 @@ static const char *setting(const char *name)
     const char *value = getenv(name);
     if (!value)
         return NULL;
+    value = without_bom(value);
     value += strspn(value, spaces);
     size_t length = strlen(value);
     while (length && strchr(spaces, value[length - 1]))

@@ -3,7 +3,7 @@
 # shellcheck source=tests/driver/common.bash
 . "$SRCDIR/tests/driver/common.bash"
 
-GPUSHIM_NVCC=' None ' silently gpushim-cc --no-warp -c fill.c
+GPUSHIM_NVCC=$'\xef\xbb\xbf None \r' silently gpushim-cc --no-warp -c fill.c
 describe fill.o
 same "$(field fill.image)" none
 

@@ -24,6 +24,8 @@ static const struct {
     {"GPUSHIM_BACKEND", "emu", "emu, because it was asked for"},
     {"GPUSHIM_BACKEND", "EMU", "emu, because it was asked for"},
     {"GPUSHIM_BACKEND", " \tEmu \r\n", "emu, because it was asked for"},
+    {"GPUSHIM_BACKEND", "\xef\xbb\xbf Emu\r", "emu, because it was asked for"},
+    {"GPUSHIM_BACKEND", "\xef\xbb\xbf\r", "has no GPU code"},
     {"GPUSHIM_BACKEND", "Auto\r", "has no GPU code"},
     {"GPUSHIM_BACKEND", "", "has no GPU code"},
     {"GPUSHIM_BACKEND", " \r", "has no GPU code"},

@@ -67,6 +67,8 @@ holds 'named("fill") | length == 4'
 "$STAGE/bin/gpushim-info" >log
 holds 'named("fill") | length == 4'
 
+traces daemon
+
 # A seed's run, and the checker's verdict, are what they are without a trace.
 for seed in 1 2 3 4 5 6; do
     plain=$(GPUSHIM_SEED=$seed GPUSHIM_TRACE='' ./scenes race)
@@ -83,6 +85,16 @@ ln -s scenes "$odd"
 GPUSHIM_TRACE=$' Trace "1".json\r\n' "./$odd" polling
 mv 'Trace "1".json' trace.json
 holds '.traceEvents[0].args.name == "a \"b\\ \u00e9\ufffd\tc"'
+
+# A program with more rights than its user writes no file that the user names.
+cp scenes privileged
+cp "$(command -v id)" privileged-id
+if chgrp 1 privileged* 2>/dev/null && chmod g+s privileged* && [[ $(./privileged-id -g) != $(id -g) ]]; then
+    GPUSHIM_TRACE=unwanted.json ./privileged polling
+    [[ ! -e unwanted.json ]] || fail "a set-group-ID program wrote a trace"
+else
+    echo "Skipped the set-group-ID program: there is no way to make one here"
+fi
 
 refuses() {
     GPUSHIM_TRACE=$1 ./scenes polling >log && fail "GPUSHIM_TRACE=$1 was accepted"
