@@ -145,6 +145,7 @@ static void use_checked_code(const struct gpushim__kernel *kernel, size_t frames
     if (!plan->checked)
         return;
     plan->entry = plan->checked->entry;
+    plan->takes_turns = true;
     plan->stack_bytes += plan->checked->stack_bytes + (GROWTH - 1) * frames;
 }
 

@@ -23,6 +23,7 @@ struct gpushim__plan {
     bool warp_code;
     bool flat;          /* a gang runs on from the end of one row into the next */
     bool in_runs;       /* a unit is a run of blocks */
+    bool takes_turns;   /* one block runs at a time, so no other is short of a CPU */
     size_t stack_bytes; /* of a unit */
     const struct gpushim__checked *checked; /* if `entry` is that code's; else NULL */
 };

@@ -402,7 +402,7 @@ void gpushim__yield(void)
     gpushim__leave_line(self);
 
     /* What it waits for may be in a block whose worker has no CPU. */
-    if (++runner->yields % YIELDS_PER_TIME_SLICE == 0 && !runner->job->plan.checked)
+    if (++runner->yields % YIELDS_PER_TIME_SLICE == 0 && !runner->job->plan.takes_turns)
         sched_yield();
     runner->patience = GPUSHIM__PATIENCE;
     if (!self->direct) {
