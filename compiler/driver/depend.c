@@ -107,7 +107,7 @@ static const char *escaped(const char *path)
 static const char *without_links(const char *text)
 {
     const char *link = strstr(text, temporary_folder());
-    const char *name = link ? strstr(link, "/" FOLDER_LINK "/") : NULL;
+    const char *name = link ? strstr(link + strlen(temporary_folder()), "/" FOLDER_LINK "/") : NULL;
     if (!name)
         return text;
     const char *end = name + strlen("/" FOLDER_LINK);

@@ -75,11 +75,12 @@ END
 for source in "${odd/;/}.cu" "${odd%$'\xe9'}.cu"; do
     cp fill.cu "$source"
     respond --no-warp -I "$odd/a, b" -include "$forced" -MMD -MF deps "$source" -o app
-    silently gpushim-cc "@$odd/options"
+    mkdir -p folder # the name of gpushim-cc's own links
+    TMPDIR=$PWD/folder silently gpushim-cc "@$odd/options"
     reports "$source" 9
     has deps searched.h
     has deps forced.h
-    lacks deps "$TMPDIR"
+    lacks deps "$PWD/folder"
 done
 
 # A path that shares its start with the working folder, and has a line break.
