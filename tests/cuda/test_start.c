@@ -151,8 +151,9 @@ END_TEST
 /* The second time with a trace. */
 START_TEST(the_programs_memory_can_be_used)
 {
-    char path[64], trace[8192] = "";
-    int file = fileno(tmpfile());
+    char path[64] = "/tmp/gpushim-trace.XXXXXX", trace[8192] = "";
+    int file = mkstemp(path);
+    unlink(path);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     setenv("GPUSHIM_TRACE", _i ? path : "", 1);
 
