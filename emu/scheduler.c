@@ -103,8 +103,8 @@ bool gpushim__begin_block(struct gpushim__runner *runner)
 
 static void release_barrier(struct gpushim__runner *runner)
 {
-    if (runner->job->work)
-        gpushim__check_release(runner);
+    if (runner->job->work && gpushim__check_release(runner))
+        runner->sites_differ = false;
 
     /* One site may have several copies of its text. */
     if (runner->sites_differ) {

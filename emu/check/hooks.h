@@ -68,8 +68,8 @@ void gpushim__check_block(struct gpushim__runner *runner, uint64_t number,
 
 /* ---- meetings.c, for the running block. Each returns if its check is off. -------------------- */
 
-/* All live threads have come to a barrier. If to different ones, it lets them pass as at one. */
-void gpushim__check_release(struct gpushim__runner *runner);
+/* All live threads have come to a barrier. Returns whether they may pass if to different ones. */
+bool gpushim__check_release(struct gpushim__runner *runner);
 
 /* Around a block's wait for the others at a grid barrier. */
 struct gpushim__resident *gpushim__check_grid_reached(struct gpushim__runner *runner);

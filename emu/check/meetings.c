@@ -168,16 +168,16 @@ static bool compare_barriers(const struct gpushim__runner *runner)
     return !other;
 }
 
-void gpushim__check_release(struct gpushim__runner *runner)
+bool gpushim__check_release(struct gpushim__runner *runner)
 {
     if (checking(runner) && (runner->job->plan.checked || runner->sites_differ)) {
         gpushim__take_turn();
         compare_barriers(runner);
-        runner->sites_differ = false;
         gpushim__give_turn();
     }
     if (shadowing(runner))
         gpushim__shadow_barrier(&gpushim__now.resident->block);
+    return checking(runner);
 }
 
 /* ---- Grid barriers --------------------------------------------------------------------------- */
