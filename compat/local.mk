@@ -71,6 +71,9 @@ compat_libgpushim_cuda_la_SOURCES = \
     compat/texture.c
 compat_libgpushim_cuda_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/compat/include
 
+# In a static program, the checker finds the user's line above the frame of the call that it made.
+compat_libgpushim_cuda_la_CFLAGS = $(AM_CFLAGS) -fno-optimize-sibling-calls
+
 # Told of libgpushim.la, libtool would link this again to install it, and refuse any prefix but the
 # configured one. So only the linker is told, and the library looks for libgpushim beside itself.
 # Its calls of its own API are bound here, lest they go to a program's wrappers.

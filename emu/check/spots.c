@@ -216,15 +216,22 @@ static bool is_plumbing(struct spot *spot)
            (function && (starts_with(function, "gpushim_") || strstr(function, "__device_stub__")));
 }
 
-/* A program that carries the library has its static functions too, under one with a prefix. */
+static bool is_runtime_call(struct spot *spot)
+{
+    const char *function = line_of(spot)->function;
+    return function && starts_with(function, "cuda") && function[4] >= 'A' && function[4] <= 'Z';
+}
+
+/* A program that carries the libraries has their static functions too, under one with a prefix. */
 static gpushim__spot past_plumbing(gpushim__spot spot)
 {
     const char *innermost = line_of(&spots[spot])->function;
     bool carried = innermost && starts_with(innermost, "gpushim_");
     gpushim__spot first = spot;
     for (gpushim__spot each = spot; each; each = spots[each].outer)
-        if ((each == first || (carried && spots[each].module == spots[spot].module)) &&
-            is_plumbing(&spots[each]))
+        if (carried && spots[each].module == spots[spot].module
+                ? is_plumbing(&spots[each]) || is_runtime_call(&spots[each])
+                : each == first && is_plumbing(&spots[each]))
             first = spots[each].outer;
     return first ? first : spot;
 }
@@ -246,6 +253,8 @@ unsigned gpushim__lines_at(gpushim__spot spot, struct gpushim__line lines[GPUSHI
             break;
         if (!site)
             lines[found++] = *line_of(&spots[spot]);
+        if (!site && lines[found - 1].function && strcmp(lines[found - 1].function, "main") == 0)
+            break;
         for (; site && found < GPUSHIM__MOST_LINES; site = site->caller)
             lines[found++] =
                 (struct gpushim__line){site->file, site->function, site->line, site->column};

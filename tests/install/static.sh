@@ -29,4 +29,13 @@ if [[ $("${cc[@]}" -print-file-name=libc.a) == /* && $CC != *-fsanitize* ]]; the
     read -ra flags <<<"$shared"
     "${cc[@]}" -static -o sum "$SRCDIR"/examples/consumer/{main,sum}.c "${flags[@]}"
     [[ $(./sum) == 500500 ]] || fail "a program that is linked with -static is wrong"
+
+    # Reports still name the program's lines, and none of the libraries'.
+    if [[ -x $STAGE/libexec/libgpushim/gpushim-cu ]]; then
+        cp "$SRCDIR/tests/compat/cases/bug-early-exit-leak.cu" leak.cu
+        "$STAGE/bin/gpushim-cc" -static -O2 -DBUG leak.cu -o leak
+        GPUSHIM_CHECK=all ./leak 2>report && fail "the leak was not found"
+        expect_line report '^leak.cu:[0-9]+: error: .*\[leak\]$'
+        ! grep -Ev '^(leak.cu|gpushim):' report || fail "the report names other files"
+    fi
 fi
