@@ -8,6 +8,7 @@
  * plainly outside its local, so such a local is pinned too. */
 #include "passes.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 static const char pin_name[] = "gpushim__pin";
@@ -102,7 +103,27 @@ static void catch_struct(LLVMValueRef function, LLVMValueRef load)
     copy_stored_parts(load, kept, 0);
 }
 
-/* Makes the C library's results into stores that can be seen, and returned structs into copies. */
+/* gpushim_shared_get copies its scalar, only so that any offset will do. */
+static bool gets_scalar(LLVMValueRef instruction)
+{
+    LLVMMetadataRef place = is_copy(instruction) ? LLVMInstructionGetDebugLoc(instruction) : NULL;
+    const char *function = place ? name_of_scope(LLVMDILocationGetScope(place)) : NULL;
+    return function && strcmp(function, "gpushim__shared_load") == 0 &&
+           LLVMIsAConstantInt(operand(instruction, 2));
+}
+
+static void load_scalar(LLVMValueRef copy)
+{
+    LLVMTypeRef type = LLVMIntType(8 * (unsigned)LLVMConstIntGetZExtValue(operand(copy, 2)));
+    LLVMBuilderRef builder = before(copy);
+    LLVMValueRef load = LLVMBuildLoad2(builder, type, operand(copy, 1), "");
+    LLVMSetAlignment(load, 1);
+    LLVMBuildStore(builder, load, operand(copy, 0));
+    replace(copy, NULL);
+}
+
+/* Makes the C library's results into stores that can be seen, returned structs into copies, and
+ * what gpushim_shared_get gives into a load. */
 void catch_results(LLVMValueRef function)
 {
     EACH_BLOCK (block, function) {
@@ -113,6 +134,9 @@ void catch_results(LLVMValueRef function)
             else if (LLVMIsALoadInst(each) && is_kind(each, LLVMStructTypeKind))
                 catch_struct(function, each);
         }
+        EACH_INSTRUCTION (each, block)
+            if (gets_scalar(each))
+                load_scalar(each);
     }
 }
 

@@ -65,6 +65,14 @@ CASE(uncleared_accumulator)
     out[I] += in[I]; /* BUG uncleared_accumulator */
 }
 
+GPUSHIM_KERNEL(through_bytes, (const int *, in), (int *, out), (int, bug))
+{
+    if (T < BLOCK - bug)
+        gpushim_shared_set(short, 1 + 2 * T, (short)in[I]);
+    gpushim_sync_threads();
+    out[I] = gpushim_shared_get(short, 1 + 2 * (BLOCK - 1 - T)); /* BUG unset_bytes */
+}
+
 /* ---- Races ----------------------------------------------------------------------------------- */
 
 GPUSHIM_KERNEL(add_row, (const int *, matrix), (int *, totals), (int, bug))
@@ -293,6 +301,13 @@ static void run_dynamic_shared_size(int bug)
     TRY(gpushim_launch(mirror, stream, &sized, zeroed(N * sizeof(double))));
 }
 
+static void run_unset_bytes(int bug)
+{
+    gpushim_config sized = config;
+    sized.shared_bytes = 1 + BLOCK * sizeof(short);
+    TRY(gpushim_launch(through_bytes, stream, &sized, in, out, bug));
+}
+
 static void run_host_pointer(int bug)
 {
     TRY(gpushim_launch(square, stream, &config, (struct view){bug ? numbers : in, N}, out));
@@ -338,6 +353,7 @@ static const struct form forms[] = {
     FORM(early_exit_leak, "leak"),
     FORM(uncleared_accumulator, "uninitialized"),
     FORM(early_return, "uninitialized"),
+    FORM(unset_bytes, "uninitialized"),
     FORM(column_sum, "global-race"),
     FORM(narrow_scope, "global-race"),
     FORM(ldg_of_written, "global-race"),
