@@ -5,9 +5,12 @@
  *
  * Correct reductions fetch undefined values, compute with them and branch on them in lanes whose
  * results they then drop. So a flag that is lost only hides a fault, and flags do not pass through
- * branches or calls that are left. In a local or a shared array, a value that no program would
- * store stands for the flag. */
+ * calls that are left. An undefined condition counts only where it turns an undefined value down,
+ * as in a maximum. In a local or a shared array, a value that no program would store stands for the
+ * flag. */
 #include "passes.h"
+
+enum { FARTHEST = 8 }; /* blocks between a branch and the phi that it decides */
 
 struct doubt {
     LLVMValueRef shuffle; /* the site of one that the value comes from */
@@ -65,7 +68,9 @@ static LLVMValueRef computed_flag(const struct map *doubts, LLVMValueRef value)
     LLVMBuilderRef builder = before(value);
     LLVMOpcode opcode = opcode_of(value);
     if (opcode == LLVMSelect)
-        return LLVMBuildSelect(builder, operand(value, 0), flags[1], flags[2], "");
+        return LLVMBuildSelect(builder, flags[0], LLVMBuildOr(builder, flags[1], flags[2], ""),
+                               LLVMBuildSelect(builder, operand(value, 0), flags[1], flags[2], ""),
+                               "");
     for (unsigned i = 0; i < count; i++)
         any = LLVMBuildOr(builder, flags[i], any, "");
     if (opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMMul && opcode != LLVMFMul)
@@ -76,6 +81,53 @@ static LLVMValueRef computed_flag(const struct map *doubts, LLVMValueRef value)
         any = LLVMBuildSelect(builder, decides, no(), any, "");
     }
     return any;
+}
+
+/* What a phi would have got had `from` gone to `to`, if nothing more is decided or computed for it
+ * on that way; or NULL. */
+static LLVMValueRef alternative(LLVMValueRef phi, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
+                                unsigned reach)
+{
+    if (to == LLVMGetInstructionParent(phi))
+        return incoming_from(phi, from);
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(to);
+    LLVMValueRef value = reach > 0 && LLVMGetNumSuccessors(end) == 1
+                             ? alternative(phi, to, LLVMGetSuccessor(end, 0), reach - 1)
+                             : NULL;
+    return LLVMIsAInstruction(value) && LLVMGetInstructionParent(value) == to ? NULL : value;
+}
+
+static LLVMBasicBlockRef only_way_into(LLVMBasicBlockRef block)
+{
+    LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block));
+    return use && !LLVMGetNextUse(use) && LLVMIsAInstruction(LLVMGetUser(use))
+               ? LLVMGetInstructionParent(LLVMGetUser(use))
+               : NULL;
+}
+
+static LLVMValueRef incoming_flag(const struct map *doubts, LLVMValueRef phi, unsigned index)
+{
+    LLVMBasicBlockRef last = LLVMGetIncomingBlock(phi, index), from = last;
+    LLVMBasicBlockRef to = LLVMGetInstructionParent(phi);
+    LLVMValueRef flag = flag_of(doubts, LLVMGetIncomingValue(phi, index));
+    for (unsigned i = 0; from && i < FARTHEST; i++, to = from, from = only_way_into(from)) {
+        LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(from));
+        if (!branch)
+            break;
+        if (!LLVMIsConditional(branch) || !map_get(doubts, LLVMGetCondition(branch)))
+            continue;
+        LLVMBasicBlockRef other = LLVMGetSuccessor(branch, LLVMGetSuccessor(branch, 0) == to);
+        if (other == to)
+            break;
+        LLVMValueRef spurned = alternative(phi, from, other, FARTHEST);
+        if (!spurned || !map_get(doubts, spurned))
+            continue;
+        LLVMValueRef choice = flag_of(doubts, LLVMGetCondition(branch));
+        LLVMValueRef candidate = flag_of(doubts, spurned);
+        LLVMBuilderRef builder = before(LLVMGetBasicBlockTerminator(last));
+        flag = LLVMBuildOr(builder, LLVMBuildAnd(builder, choice, candidate, ""), flag, "");
+    }
+    return flag;
 }
 
 static LLVMValueRef flag_of(const struct map *doubts, LLVMValueRef value)
@@ -89,7 +141,7 @@ static LLVMValueRef flag_of(const struct map *doubts, LLVMValueRef value)
     }
     doubt->flag = LLVMBuildPhi(before(value), LLVMInt1Type(), "");
     for (unsigned i = 0; i < LLVMCountIncoming(value); i++) {
-        LLVMValueRef flag = flag_of(doubts, LLVMGetIncomingValue(value, i));
+        LLVMValueRef flag = incoming_flag(doubts, value, i);
         LLVMBasicBlockRef block = LLVMGetIncomingBlock(value, i);
         LLVMAddIncoming(doubt->flag, &flag, &block, 1);
     }

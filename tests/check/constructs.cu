@@ -447,6 +447,26 @@ CASE(absent_lanes)
     out[I] = T < 5 + bug ? (int)sum : masked; // BUG absent_lanes
 }
 
+/* What an absent lane gives is never the greater here, but on a GPU it may be. */
+CASE(absent_in_a_maximum)
+{
+    if (T >= 20)
+        return;
+    float best = (float)in[I];
+    int at = T;
+    for (int d = 16; d > 0; d /= 2) {
+        float other = __shfl_down_sync(0xfffff, best, d);
+        int other_at = __shfl_down_sync(0xfffff, at, d); // BUG absent_in_a_maximum
+        if (bug && (other > best || (other == best && other_at < at)))
+            best = other, at = other_at;
+        if (other > best && T + d < 20)
+            best = other, at = other_at;
+    }
+    int next = __shfl_down_sync(0xfffff, in[I], 1);
+    in[I] = next != in[I] || T == 19;
+    out[I] = at; // BUG absent_in_a_maximum
+}
+
 CASE(halves_of_a_word)
 {
     __shared__ __half sums[3];
@@ -530,6 +550,7 @@ static const struct form forms[] = {
     FORM(skipped_shuffle, "warp-mask"),
     FORM(absent_in_memory, "warp-mask"),
     FORM(absent_lanes, "warp-mask"),
+    FORM(absent_in_a_maximum, "warp-mask"),
     FORM(halves_of_a_word, "shared-race"),
     FORM(compilers_atomics, "shared-race"),
     FORM(wide_tile, "shared-race"),
