@@ -129,9 +129,6 @@ static bool keep_inline(struct side side)
 {
     LLVMValueRef object = object_of(address_of(side));
     uint64_t bytes;
-    if (LLVMIsAAllocaInst(underlying_object(address_of(side))) &&
-        !is_local(underlying_object(address_of(side))))
-        return true; /* alloca()'s, of a size that we do not know */
     if (!object || !(is_local(object) || (is_table(object) && !side.writes)) ||
         is_shadowed_by_library(object) || !has_fixed_size(side.access, &bytes))
         return false;
@@ -171,6 +168,22 @@ static void announce(LLVMValueRef local, LLVMValueRef next)
     call_named(before(next), "gpushim__check_local", LLVMVoidType(), ARGUMENTS(variable, local));
 }
 
+/* Each call of alloca() has a size of its own, and so a record of its own beside it. */
+static void announce_alloca(LLVMValueRef local)
+{
+    LLVMValueRef unsized = variable_for_alloca(local);
+    if (LLVMGetAlignment(local) < WIDEST_ACCESS)
+        LLVMSetAlignment(local, WIDEST_ACCESS);
+    LLVMBuilderRef builder = after(local);
+    LLVMValueRef count = LLVMBuildZExtOrBitCast(builder, operand(local, 0), LLVMInt64Type(), "");
+    LLVMValueRef bytes =
+        LLVMBuildMul(builder, count, i64(size_of(LLVMGetAllocatedType(local))), "");
+    LLVMValueRef variable = LLVMBuildAlloca(builder, LLVMTypeOf(unsized), "");
+    LLVMBuildStore(builder, unsized, variable);
+    LLVMBuildStore(builder, bytes, variable);
+    call_named(builder, "gpushim__check_local", LLVMVoidType(), ARGUMENTS(variable, local));
+}
+
 void announce_locals(LLVMValueRef function)
 {
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
@@ -178,6 +191,9 @@ void announce_locals(LLVMValueRef function)
         announce(LLVMGetParam(function, i), LLVMGetFirstInstruction(entry));
     EACH_INSTRUCTION (instruction, entry)
         announce(instruction, LLVMGetNextInstruction(instruction));
+    EACH_INSTRUCTION_OF (instruction, function)
+        if (is_alloca_call(instruction))
+            announce_alloca(instruction);
 }
 
 /* ---- All other memory ------------------------------------------------------------------------ */

@@ -1,7 +1,7 @@
 /* inline.c: inline calls, so that accesses can be traced to the variables that they are meant for.
  * Needs: kernels that alone are external. Gives: calls left only to what is recursive, is called
- * through a pointer, or is large and called from several places; and no promise about memory that a
- * faulty program would break. */
+ * through a pointer, calls alloca(), or is large and called from several places; and no promise
+ * about memory that a faulty program would break. */
 #include "passes.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -25,16 +25,18 @@ static uint64_t choose(LLVMValueRef function, struct map *visits)
 
     visit->open = true;
     uint64_t size = 0;
+    bool grows_stack = false; /* the library forgets such memory only when a call returns */
     EACH_INSTRUCTION_OF (instruction, function) {
         LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
         size += 1 + (LLVMIsAFunction(callee) ? choose(callee, visits) : 0);
+        grows_stack |= is_alloca_call(instruction);
     }
     visit->open = false;
 
     LLVMUseRef use = LLVMGetFirstUse(function);
     bool wanted = size <= SMALL || (use && !LLVMGetNextUse(use)) ||
                   is_library_header(site_of_function(function)) || !LLVMGetSubprogram(function);
-    if (wanted && !visit->recursive && !LLVMIsDeclaration(function)) {
+    if (wanted && !grows_stack && !visit->recursive && !LLVMIsDeclaration(function)) {
         add_attribute(function, "alwaysinline", 0);
         visit->size = size;
     } else {
@@ -57,9 +59,22 @@ static void drop_promises(LLVMValueRef function)
     }
 }
 
+/* Once the function is inlined, its local would last as long as its caller. */
+static void spoil_returned_locals(LLVMValueRef function)
+{
+    EACH_BLOCK (block, function) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+        if (LLVMIsAReturnInst(end) && operand_count(end) > 0 &&
+            LLVMTypeOf(operand(end, 0)) == POINTER && LLVMIsAAllocaInst(object_of(operand(end, 0))))
+            LLVMSetOperand(end, 0, LLVMConstIntToPtr(i64(GPUSHIM__DANGLING), POINTER));
+    }
+}
+
 void inline_calls(LLVMModuleRef module)
 {
     run_passes(module, "globaldce,function(mem2reg)");
+    EACH_FUNCTION (function, module)
+        spoil_returned_locals(function);
     struct map visits = {0};
     EACH_FUNCTION (function, module)
         choose(function, &visits);

@@ -20,9 +20,30 @@ static bool is_last_field(LLVMTypeRef record, unsigned field)
            (field + 2 == count && is_array(last) && LLVMGetElementType(last) == LLVMInt8Type());
 }
 
+/* To choose the first member of a variable is to add 0 to a constant, which clang leaves out.
+ * A struct without a name is how clang writes an array that has few first values. */
+static bool starts_with_member(LLVMTypeRef whole, LLVMTypeRef type)
+{
+    bool bounded = false;
+    while (whole && whole != type) {
+        bool is_record = LLVMGetTypeKind(whole) == LLVMStructTypeKind &&
+                         !LLVMIsLiteralStruct(whole) && LLVMCountStructElementTypes(whole) > 0;
+        bounded = is_record && (bounded || !is_last_field(whole, 0));
+        whole = is_record         ? LLVMStructGetTypeAtIndex(whole, 0)
+                : is_array(whole) ? LLVMGetElementType(whole)
+                                  : NULL;
+    }
+    return whole && bounded;
+}
+
 /* Was the pointer made by choosing one part of this type, with other things beyond it? */
 static bool is_bounded_part(LLVMValueRef pointer, LLVMTypeRef type)
 {
+    while (opcode_of(pointer) == LLVMAddrSpaceCast)
+        pointer = operand(pointer, 0);
+    if (global_of(pointer))
+        return starts_with_member(LLVMGlobalGetValueType(global_of(pointer)), type);
+
     unsigned last = opcode_of(pointer) == LLVMGetElementPtr ? operand_count(pointer) - 1 : 0;
     bool is_field;
     if (last == 0 || last > 2 || indexed_type(pointer, last, &is_field) != type)

@@ -95,16 +95,19 @@ bool is_known_race(const char *file, unsigned line);
 
 /* An object is an alloca, a function's argument, a table, or what stands for another variable. */
 bool is_object(LLVMValueRef value);
-bool is_local(LLVMValueRef object); /* of a size that is known */
+bool is_local(LLVMValueRef object);      /* of a size that is known */
+bool is_alloca_call(LLVMValueRef value); /* whose size only the running code knows */
 bool is_table(LLVMValueRef object);
 bool is_shared_array(LLVMValueRef object);
-uint64_t bytes_in(LLVMValueRef object); /* a local or a table */
+LLVMValueRef global_of(LLVMValueRef object); /* that it is or stands for, or NULL */
+uint64_t bytes_in(LLVMValueRef object);      /* a local or a table */
 uint64_t bytes_of_locals(LLVMValueRef function);
 unsigned place_of_param(LLVMValueRef param);
 
 /* The struct gpushim__variable of an object, which `user` uses; or NULL if it has none. */
 LLVMValueRef variable_for(LLVMValueRef object, LLVMValueRef user);
 LLVMValueRef variable_for_part(LLVMValueRef object, uint64_t bytes, LLVMValueRef user);
+LLVMValueRef variable_for_alloca(LLVMValueRef call); /* the struct itself, with a size of 0 */
 void locate_latecomers(LLVMModuleRef module); /* uses that were added after locate_variables */
 void forget_locals(void);                     /* before any is deleted */
 

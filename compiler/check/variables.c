@@ -39,9 +39,20 @@ bool is_local(LLVMValueRef object)
                                      : is_struct_argument(object);
 }
 
+bool is_alloca_call(LLVMValueRef value)
+{
+    return LLVMIsAAllocaInst(value) && !is_local(value);
+}
+
 bool is_shared_array(LLVMValueRef object)
 {
     return is_stand_in(object) && is_shared_variable(underlying_object(operand(object, 0)));
+}
+
+LLVMValueRef global_of(LLVMValueRef object)
+{
+    return is_stand_in(object) ? underlying_object(operand(object, 0))
+                               : LLVMIsAGlobalVariable(object);
 }
 
 bool is_object(LLVMValueRef value)
@@ -155,10 +166,8 @@ static const char *name_of_local(LLVMValueRef local)
 
 LLVMValueRef variable_for(LLVMValueRef object, LLVMValueRef user)
 {
-    if (is_table(object))
-        return variable_for_global(object, user);
-    if (is_stand_in(object))
-        return variable_for_global(underlying_object(operand(object, 0)), user);
+    if (global_of(object))
+        return variable_for_global(global_of(object), user);
 
     bool local = is_local(object);
     if (!local && !is_kernel(LLVMGetParamParent(object)))
@@ -179,12 +188,17 @@ LLVMValueRef variable_for(LLVMValueRef object, LLVMValueRef user)
 
 LLVMValueRef variable_for_part(LLVMValueRef object, uint64_t bytes, LLVMValueRef user)
 {
-    const char *name = !object               ? ""
-                       : is_table(object)    ? name_of_global(object)
-                       : is_stand_in(object) ? name_of_global(underlying_object(operand(object, 0)))
-                                             : name_of_local(object);
+    const char *name = !object             ? ""
+                       : global_of(object) ? name_of_global(global_of(object))
+                                           : name_of_local(object);
     return record(module_of(user), (struct description){name, bytes, 1, GPUSHIM__IN_PART, NULL},
                   user);
+}
+
+LLVMValueRef variable_for_alloca(LLVMValueRef call)
+{
+    struct description unsized = {"", 0, 1, GPUSHIM__IN_LOCAL, NULL};
+    return LLVMGetInitializer(record(module_of(call), unsized, call));
 }
 
 void forget_locals(void)

@@ -335,6 +335,12 @@ static struct gpushim__region *judge_unowned(const struct attempt *it)
         it->address - (uintptr_t)runner < sizeof *runner)
         return &anywhere;
 
+    if (it->origin >> 32 == GPUSHIM__DANGLING >> 32) {
+        forbid(it, "a local variable of a function that has returned",
+               "return it by value, or let the caller give room for it");
+        return NULL;
+    }
+
     const struct gpushim__region *stale = gpushim__region_before(it->origin);
     struct object before;
     if (stale && stale->freed && gpushim__reaches(stale, it->origin))

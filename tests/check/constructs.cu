@@ -185,6 +185,55 @@ CASE(member_too_short)
     out[I] += record->fixed[T % 4 + bug]; // BUG member_too_short
 }
 
+static __device__ const int sparse_rows[40][8] = {{1, 2, 3, 4, 5, 6, 7, 8}};
+
+CASE(first_member)
+{
+    __shared__ struct {
+        int items[BLOCK], count;
+    } queue;
+    queue.items[T + bug] = sparse_rows[0][T]; // BUG first_member
+    out[I] = queue.items[T + bug];
+}
+
+static __device__ int pick_through_alloca(const int *in, int count, int room)
+{
+    int *first = NULL;
+    for (int each = count; each > 0; each--) {
+        int *cells = (int *)__builtin_alloca((size_t)(each + room - count) * sizeof(int));
+        first = first ? first : cells;
+    }
+    for (int k = 0; k < count; k++)
+        first[k] = in[k]; // BUG from_alloca
+    return first[T % count];
+}
+
+CASE(from_alloca)
+{
+    for (int count = 8; count > 2; count--)
+        out[I] = pick_through_alloca(in, count, count - bug);
+}
+
+static __device__ int *pair_of(int value, int *room)
+{
+    room[0] = room[1] = value;
+    return room;
+}
+
+static __device__ int *own_pair_of(int value)
+{
+    int pair[2], *start = pair;
+    start[0] = start[1] = value;
+    return start; // NOLINT(clang-analyzer-core.StackAddressEscape): that is the fault
+}
+
+CASE(returned_local)
+{
+    int room[2];
+    const int *pair = bug ? own_pair_of(in[I]) : pair_of(in[I], room);
+    out[I] = pair[T % 2]; // BUG returned_local
+}
+
 struct __attribute__((packed)) Packed {
     char tag;
     int value;
@@ -529,6 +578,9 @@ static const struct form forms[] = {
     FORM(by_integers, "out-of-bounds"),
     FORM(row_too_short, "out-of-bounds"),
     FORM(member_too_short, "out-of-bounds"),
+    FORM(first_member, "out-of-bounds"),
+    FORM(from_alloca, "out-of-bounds"),
+    FORM(returned_local, "invalid-pointer"),
     FORM(packed, "misaligned"),
     FORM(struct_copies, "uninitialized"),
     FORM(field_of_copy, "uninitialized"),

@@ -80,6 +80,9 @@ struct gpushim__site {
  * end of its object. Checked code tests accesses to known locals itself, and asks only if they
  * fail. */
 
+/* What a function returns in place of a pointer to one of its own locals. No memory is near it. */
+#define GPUSHIM__DANGLING UINT64_C(0x7ffbad0080000000)
+
 /* Scalars of 1, 2, 4 or 8 bytes, which travel in the low bits. The rest are zeros. */
 GPUSHIM__API uint64_t gpushim__check_load(struct gpushim__site *site, const void *address,
                                           const void *origin);
