@@ -57,11 +57,6 @@ static bool guarding(void)
     return gpushim__checks & GPUSHIM__CHECK_MEMORY;
 }
 
-static bool is_hosts(const struct gpushim__region *region)
-{
-    return region->space == GPUSHIM__MANAGED_SPACE || region->space == GPUSHIM__PINNED_SPACE;
-}
-
 static void protect(uintptr_t start, size_t bytes, int protection)
 {
     size_t before = start % page_bytes();
@@ -203,7 +198,7 @@ static bool place(struct gpushim__region *region, size_t gap, bool packed)
     chunk->regions++;
     chunk->live++;
     live++;
-    if (is_hosts(region) || openings > 0)
+    if (gpushim__is_hosts(region) || openings > 0)
         gpushim__unprotect(region->start, bytes);
     return true;
 }
@@ -213,14 +208,14 @@ bool gpushim__place_region(struct gpushim__region *region)
 {
     if (region->bytes <= SMALL_BYTES &&
         (live >= MOST_SPACED || region->space == GPUSHIM__HEAP_SPACE))
-        return place(region, 0, !is_hosts(region));
+        return place(region, 0, !gpushim__is_hosts(region));
     return place(region, gap_for(region->bytes), false) || place(region, LEAST_GAP, false);
 }
 
 void gpushim__trim_region(struct gpushim__region *region, size_t bytes)
 {
     uintptr_t end = round_up(region->start + bytes, page_bytes());
-    if (guarding() && is_hosts(region) && end < region->start + region->bytes)
+    if (guarding() && gpushim__is_hosts(region) && end < region->start + region->bytes)
         protect(end, 1, PROT_NONE);
     region->bytes = bytes;
 }
@@ -275,6 +270,6 @@ void gpushim__expose_regions(bool open, struct gpushim__region *const *regions, 
     int protection = open ? PROT_READ | PROT_WRITE : PROT_NONE;
     protect_packed(protection);
     for (size_t i = 0; i < count; i++)
-        if (is_spaced(regions[i]) && !is_hosts(regions[i]))
+        if (is_spaced(regions[i]) && !gpushim__is_hosts(regions[i]))
             protect(regions[i]->start, regions[i]->bytes, protection);
 }

@@ -64,6 +64,12 @@ struct gpushim__region {
     struct gpushim__chunk *chunk;   /* what an allocation was cut from */
 };
 
+/* Whether it is an allocation that the host may touch. */
+static inline bool gpushim__is_hosts(const struct gpushim__region *region)
+{
+    return region->space == GPUSHIM__MANAGED_SPACE || region->space == GPUSHIM__PINNED_SPACE;
+}
+
 /* The live region outside shared and local memory that has this byte, or NULL. */
 struct gpushim__region *gpushim__region_at(const void *address);
 

@@ -101,7 +101,7 @@ static void on_host(uintptr_t address, void *context)
     if (!region) {
         gpushim__report_stray(&party, verb, address, 0);
         gpushim__unprotect(address, 1);
-    } else if (region->space == GPUSHIM__MANAGED_SPACE || region->space == GPUSHIM__PINNED_SPACE) {
+    } else if (gpushim__is_hosts(region)) {
         gpushim__shadow_touched(region, address - region->start, party.spot, is_write(context),
                                 context);
     } else {

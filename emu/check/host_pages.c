@@ -129,8 +129,7 @@ static void add_closure(struct closure closure)
 
 static bool can_close(const struct gpushim__region *region)
 {
-    return region && region->shadow &&
-           (region->space == GPUSHIM__MANAGED_SPACE || region->space == GPUSHIM__PINNED_SPACE);
+    return region && region->shadow && gpushim__is_hosts(region);
 }
 
 /* A page that a large copy shares with its neighbour stays open, for the read() that fills that. */

@@ -49,13 +49,13 @@ void gpushim__assume_all_set(void)
 }
 
 /* The host's stores are not seen, so its memory has no bitmap. Instead a mark stands in each word
- * that is not set: in new managed memory, and in what a copy brings from the device. */
+ * that is not set: in new managed or pinned memory, and in what a copy brings from the device. */
 enum { MOST_MARKED_BYTES = 256 << 20, NEARBY_BYTES = 32 };
 static const uint32_t mark = 0xffd1ce5b;
 
 static bool is_marked(const struct gpushim__region *region)
 {
-    return region->space == GPUSHIM__MANAGED_SPACE && gpushim__checks & GPUSHIM__CHECK_INIT;
+    return gpushim__is_hosts(region) && gpushim__checks & GPUSHIM__CHECK_INIT;
 }
 
 bool gpushim__shadow_fill(const struct gpushim__region *region)

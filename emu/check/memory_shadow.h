@@ -35,7 +35,7 @@ struct gpushim__memory_shadow {
  * NULL for the first kind. */
 unsigned char *gpushim__need_bitmap(struct gpushim__memory_shadow *memory);
 
-/* Whether a scalar's `value`, which was at this access, is what its managed memory started with. */
+/* Whether a scalar's `value`, which was at this access, is what the host's memory started with. */
 bool gpushim__is_fresh(const struct gpushim__access *access, const void *value);
 
 /* Pass on which bytes have been written, as a copy or a fill does. */

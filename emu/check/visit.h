@@ -71,7 +71,7 @@ INLINE bool is_unset(const struct visit *visit, const void *value)
 {
     const struct gpushim__access *access = visit->access;
     return !gpushim__all_set(visit->set, visit->offset, access->bytes) ||
-           (access->region->space == GPUSHIM__MANAGED_SPACE && gpushim__is_fresh(access, value));
+           (gpushim__is_hosts(access->region) && gpushim__is_fresh(access, value));
 }
 
 /* races.c: compare it with the accesses that it conflicts with, and record it in this plane.

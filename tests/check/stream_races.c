@@ -243,6 +243,22 @@ static void written_by_host(void)
     TRY(gpushim_launch(consume, stream, &line, fault ? fresh : more, out));
 }
 
+static void pinned_counter(void)
+{
+    int *total = keep(gpushim_alloc_pinned(device, sizeof *total));
+    if (!fault)
+        *total = 0;
+    TRY(gpushim_launch(count, stream, &line, total));
+}
+
+static void half_filled_staging(void)
+{
+    int *staging = keep(gpushim_alloc_pinned(device, BYTES));
+    memset(staging, 0, fault ? BYTES / 2 : BYTES);
+    TRY(gpushim_copy_async(stream, data, staging, BYTES));
+    TRY(gpushim_launch(consume, stream, &line, data, out));
+}
+
 static void write_one(void *to)
 {
     ((int *)to)[gpushim_global_idx().x] = 1;
@@ -284,6 +300,8 @@ static const struct {
     CASE(short_upload, "uninitialized", "offset 252 "),
     CASE(copied_on, "uninitialized", "offset 256 "),
     CASE(written_by_host, "uninitialized", "fill it"),
+    CASE(pinned_counter, "uninitialized", "a pinned allocation"),
+    CASE(half_filled_staging, "uninitialized", "offset 128 "),
     CASE(written_by_call_as, "uninitialized", "fill it"),
 };
 
