@@ -240,8 +240,12 @@ static gpushim_status emu_set_constant(struct gpushim__stream *stream,
 
     char *all =
         gpushim__constants_of(&gpushim__emulator_of(stream->device)->constants, kernel->file);
-    return submit(stream,
-                  all ? gpushim__write_task(all + constant->offset + offset, src, bytes) : NULL);
+    struct gpushim__task *task =
+        all ? gpushim__write_task(all + constant->offset + offset, src, bytes) : NULL;
+    if (!task || !stream->device->settings.check)
+        return submit(stream, task);
+    gpushim__check_set_constant(stream, task, constant, all, offset, bytes);
+    return GPUSHIM_OK;
 }
 
 /* How many blocks' stacks fit in a third of a cap on address space. Each worker is always given

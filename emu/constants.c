@@ -1,5 +1,7 @@
 #include "constants.h"
 
+#include "check/hooks.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +45,8 @@ void gpushim__constants_forget(struct gpushim__constants *constants,
     if (bank)
         *link = bank->next;
     pthread_mutex_unlock(&constants->lock);
+    if (bank)
+        gpushim__check_bank_freed(bank->bytes, sizeof bank->bytes);
     free(bank);
 }
 

@@ -96,8 +96,8 @@ struct gpushim__work {
     bool instrumented;  /* if not, it may read and write anything unseen */
 
     /* A copy's, or with no `src` a fill's, as the program gave them; one range is one row. The
-     * regions are NULL for plain host memory, and so is `to` for a constant. A free in stream order
-     * is like a fill of its whole region. */
+     * regions are NULL for plain host memory, and a constant's copy has no `src` either. A free in
+     * stream order is like a fill of its whole region. */
     struct gpushim__rows rows;
     struct gpushim__region *to, *from;
 };

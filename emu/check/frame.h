@@ -158,6 +158,9 @@ static inline bool gpushim__reaches(const struct gpushim__region *region, uintpt
     return pointer - region->start <= region->bytes;
 }
 
+/* The region of a variable whose memory is not the checker's, which it makes the first time. */
+struct gpushim__region *gpushim__adopt_region(struct gpushim__region given);
+
 void gpushim__learn_variables(const struct gpushim__checked *checked);
 const struct gpushim__variable *gpushim__variable_at(uintptr_t pointer);
 void gpushim__expose_memory(bool open);

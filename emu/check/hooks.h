@@ -22,6 +22,7 @@ void gpushim__check_free(void *memory);
 void *gpushim__check_prepare(void *memory, size_t bytes, const char *site);
 
 void gpushim__check_adopted(struct gpushim__device *device, const struct gpushim__place *place);
+void gpushim__check_bank_freed(const void *start, size_t bytes); /* of constants */
 void gpushim__check_closing(struct gpushim__device *device);
 void gpushim__check_forget(const struct gpushim__kernel *kernel);
 
@@ -30,6 +31,9 @@ void gpushim__check_forget(const struct gpushim__kernel *kernel);
 /* These queue the work themselves. A fill has no `src`. */
 gpushim_status gpushim__check_transfer(struct gpushim__stream *stream,
                                        const struct gpushim__rows *rows, unsigned char byte);
+void gpushim__check_set_constant(struct gpushim__stream *stream, struct gpushim__task *task,
+                                 const struct gpushim__constant *constant, char *bank,
+                                 size_t offset, size_t bytes);
 void gpushim__check_callback(struct gpushim__stream *stream, struct gpushim__task *task);
 void gpushim__check_launch(struct gpushim__stream *stream, struct gpushim__task *task,
                            const struct gpushim__kernel *kernel, bool cooperative);

@@ -194,14 +194,35 @@ void gpushim__check_free(void *memory)
     gpushim__give_turn();
 }
 
+struct gpushim__region *gpushim__adopt_region(struct gpushim__region given)
+{
+    struct gpushim__region *region = starting_at((void *)given.start);
+    if (region)
+        return region;
+    region = add(given);
+    if (region && has_shadow(region))
+        gpushim__shadow_allocated(region);
+    return region;
+}
+
 static void add_existing(struct gpushim__region given)
 {
     if (!gpushim__checks)
         return;
     gpushim__take_turn();
-    struct gpushim__region *region = starting_at((void *)given.start) ? NULL : add(given);
-    if (region && has_shadow(region))
-        gpushim__shadow_allocated(region);
+    gpushim__adopt_region(given);
+    gpushim__give_turn();
+}
+
+void gpushim__check_bank_freed(const void *start, size_t bytes)
+{
+    if (!gpushim__checks)
+        return;
+    gpushim__take_turn();
+    for (struct gpushim__region *last;
+         (last = gpushim__region_before((uintptr_t)start + bytes - 1)) &&
+         last->start >= (uintptr_t)start;)
+        release(last, 0);
     gpushim__give_turn();
 }
 

@@ -157,6 +157,25 @@ gpushim_status gpushim__check_transfer(struct gpushim__stream *stream,
     return sound ? gpushim__out_of_memory() : GPUSHIM_OK;
 }
 
+/* A constant is watched from when it is first set. The task has its own copy of the source. */
+void gpushim__check_set_constant(struct gpushim__stream *stream, struct gpushim__task *task,
+                                 const struct gpushim__constant *constant, char *bank,
+                                 size_t offset, size_t bytes)
+{
+    char *start = bank + constant->offset;
+    gpushim__take_turn();
+    struct piece *piece = new_piece(GPUSHIM__COPY, stream);
+    piece->launch.work.rows =
+        (struct gpushim__rows){.dst = start + offset, .row_bytes = bytes, .count = 1};
+    piece->launch.work.to =
+        gpushim__adopt_region((struct gpushim__region){.start = (uintptr_t)start,
+                                                       .bytes = constant->size,
+                                                       .space = GPUSHIM__VARIABLE_SPACE,
+                                                       .name = gpushim__intern(constant->name),
+                                                       .device = stream->device});
+    submit(piece, task);
+}
+
 static void free_in_order(struct gpushim__task *task, struct gpushim__runner *runner)
 {
     const struct gpushim__work *work = &((struct bracket *)task)->piece->launch.work;
