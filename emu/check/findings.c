@@ -120,14 +120,25 @@ static bool explains(const struct finding *race, const struct side *side,
                                           (at < from + side->bytes && from < at + read->now.bytes));
 }
 
-/* A read that races with a write has not read uninitialised memory so much as come too early. */
+static bool is_reading_copy(const struct side *side)
+{
+    return side->subject && side->plane == GPUSHIM__READS;
+}
+
+/* A read that races with a write has not read uninitialised memory so much as come too early. A
+ * copy that came too early may have taken such bytes anywhere, so its race goes ahead of all those
+ * reads.
+ */
 static void replace_early_reads(struct finding *race)
 {
     for (unsigned i = held_count; i-- > 0;) {
-        if (explains(race, &race->now, &held[i]) || explains(race, &race->earlier, &held[i])) {
-            uint64_t moment = take(i).moment;
-            race->moment = moment < race->moment ? moment : race->moment;
-        }
+        uint64_t moment = held[i].moment;
+        if (explains(race, &race->now, &held[i]) || explains(race, &race->earlier, &held[i]))
+            take(i);
+        else if (held[i].doubt != MAY_BE_RACE ||
+                 !(is_reading_copy(&race->now) || is_reading_copy(&race->earlier)))
+            continue;
+        race->moment = moment < race->moment ? moment : race->moment;
     }
 }
 
