@@ -17,6 +17,13 @@ GPUSHIM_KERNEL(count, (int *, total))
     gpushim_atomic_add(total, 1); /* ! */
 }
 
+GPUSHIM_CONSTANT(int, factors, [2]);
+
+GPUSHIM_KERNEL(scale, (int *, to))
+{
+    to[gpushim_global_idx().x] *= gpushim_constant(factors)[0]; /* ! */
+}
+
 /* words[0] is the message, and words[1] its flag. */
 GPUSHIM_KERNEL(tell_host, (int *, words), (int, fenced))
 {
@@ -131,6 +138,41 @@ static void two_copies(void)
 {
     TRY(gpushim_copy_async(one, data, out, BYTES));               /* ! */
     TRY(gpushim_copy_async(two, fresh, data + N - fault, BYTES)); /* ! */
+}
+
+/* An optimiser would end this with a jump. */
+__attribute__((noinline)) static gpushim_status download(gpushim_stream *on, int *to)
+{
+    return gpushim_copy(on, to, data, BYTES); /* ! */
+}
+
+static void copy_in_a_helper(void)
+{
+    TRY(gpushim_launch(count, one, &line, data));
+    TRY(download(fault ? stream : one, pinned));
+}
+
+static void constant_in_use(void)
+{
+    gpushim_kernel *kernel = gpushim_get_kernel(scale);
+    int factor = 2;
+    TRY(gpushim_set_constant(kernel, one, "factors", 0, &factor, sizeof factor));
+    TRY(gpushim_sync(one));
+    TRY(gpushim_launch(scale, one, &line, data));
+    size_t offset = fault ? 0 : sizeof factor;
+    TRY(gpushim_set_constant(kernel, two, "factors", offset, &factor, sizeof factor)); /* ! */
+}
+
+/* The kernel reads uninitialised memory, but only because the copy has come too early. */
+static void copied_too_early(void)
+{
+    if (!fault)
+        TRY(gpushim_launch(produce, two, &line, fresh, 1));
+    TRY(gpushim_copy_async(two, data, fresh, BYTES)); /* ! */
+    TRY(gpushim_launch(consume, two, &line, data, out));
+    usleep(20 * 1000);
+    if (fault)
+        TRY(gpushim_launch(produce, one, &line, fresh, 1));
 }
 
 /* Streams come and go, and one that has gone has been waited for. */
@@ -289,6 +331,9 @@ static const struct {
     CASE(fill_under_kernel, "stream-race", "this fill"),
     CASE(copy_of_unfinished, "stream-race", "this copy"),
     CASE(two_copies, "stream-race", "this copy"),
+    CASE(copy_in_a_helper, "stream-race", "this copy"),
+    CASE(constant_in_use, "stream-race", "of 'factors'"),
+    CASE(copied_too_early, "stream-race", "this copy"),
     CASE(many_streams, "stream-race", "between streams"),
     CASE(result_read_early, "stream-race", "the host reads memory at"),
     CASE(counter_read_early, "stream-race", "the host read"),
