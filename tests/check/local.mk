@@ -14,6 +14,7 @@ EXTRA_DIST += $(checker_scripts) \
 TESTS += tests/check/patterns.sh tests/check/races.sh
 EXTRA_DIST += tests/check/races.sh tests/check/stream_races.c tests/check/thread_races.c
 EXTRA_DIST += tests/check/patterns.sh tests/check/handovers.cu tests/check/idioms.cu
+EXTRA_DIST += tests/check/sharing_forms.h tests/check/signals.cu
 
 # The host's accesses to the variables of a .cu file
 TESTS += tests/check/host_variables.sh

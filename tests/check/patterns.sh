@@ -4,7 +4,7 @@
 . "$SRCDIR/tests/check/forms.bash"
 [[ -x $STAGE/libexec/libgpushim/gpushim-cu ]] || skip "this build cannot compile .cu files"
 
-for source in "$SRCDIR"/tests/check/{idioms,handovers}.cu; do
+for source in "$SRCDIR"/tests/check/{idioms,signals,handovers}.cu; do
     build_checked -O1 "$source"
     try_forms "$source"
     GPUSHIM_SEED=1 try_forms "$source"
