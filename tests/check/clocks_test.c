@@ -3,6 +3,7 @@
  * out, so that long runs are free of races; each run then ends with one that only just is not. */
 #include "emu/check/frame.h"
 #include "emu/check/history.h"
+#include "emu/check/host_variables.h"
 
 #include <check.h>
 #include <stdlib.h>
@@ -80,6 +81,11 @@ void gpushim__give_turn(void)
 gpushim__spot gpushim__host_spot(void)
 {
     return 0;
+}
+
+void gpushim__watch_variables(bool on)
+{
+    (void)on;
 }
 
 uint64_t gpushim__moment(void)
