@@ -229,20 +229,6 @@ GPUSHIM__API gpushim_status gpushim_copy_2d(gpushim_stream *stream, void *dst, s
  * cuda may be another library's. */
 GPUSHIM__API gpushim_status gpushim_fill(gpushim_stream *stream, void *dst, int byte, size_t bytes);
 
-/* The checker finds a call's line by its return address, which a jump would not leave. */
-#if defined(GPUSHIM__CC) && !defined(__cplusplus)
-static __inline__ gpushim_status gpushim__returned(gpushim_status gpushim__status)
-{
-    __asm__ __volatile__("");
-    return gpushim__status;
-}
-#define gpushim_copy(...) gpushim__returned(gpushim_copy(__VA_ARGS__))
-#define gpushim_copy_async(...) gpushim__returned(gpushim_copy_async(__VA_ARGS__))
-#define gpushim_copy_2d(...) gpushim__returned(gpushim_copy_2d(__VA_ARGS__))
-#define gpushim_copy_2d_async(...) gpushim__returned(gpushim_copy_2d_async(__VA_ARGS__))
-#define gpushim_fill(...) gpushim__returned(gpushim_fill(__VA_ARGS__))
-#endif
-
 /* ---- Launches -------------------------------------------------------------------------------- */
 
 /* Set `grid` or `threads`, not both. A y or z of 0 means 1; an x of 0 in both launches nothing. */

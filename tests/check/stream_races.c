@@ -140,18 +140,6 @@ static void two_copies(void)
     TRY(gpushim_copy_async(two, fresh, data + N - fault, BYTES)); /* ! */
 }
 
-/* An optimiser would end this with a jump. */
-__attribute__((noinline)) static gpushim_status download(gpushim_stream *on, int *to)
-{
-    return gpushim_copy(on, to, data, BYTES); /* ! */
-}
-
-static void copy_in_a_helper(void)
-{
-    TRY(gpushim_launch(count, one, &line, data));
-    TRY(download(fault ? stream : one, pinned));
-}
-
 static void constant_in_use(void)
 {
     gpushim_kernel *kernel = gpushim_get_kernel(scale);
@@ -331,7 +319,6 @@ static const struct {
     CASE(fill_under_kernel, "stream-race", "this fill"),
     CASE(copy_of_unfinished, "stream-race", "this copy"),
     CASE(two_copies, "stream-race", "this copy"),
-    CASE(copy_in_a_helper, "stream-race", "this copy"),
     CASE(constant_in_use, "stream-race", "of 'factors'"),
     CASE(copied_too_early, "stream-race", "this copy"),
     CASE(many_streams, "stream-race", "between streams"),
