@@ -16,7 +16,7 @@ endif
 
 tests/modules/cache.log tests/modules/installation.log: tests/modules/probe
 tests/modules/cuda.log tests/modules/toolkit.log: tests/modules/cuda
-tests/modules/emu.log: tests/modules/emu
+tests/modules/emu.log: tests/modules/emu tests/modules/probe
 
 modules_libs =
 tests/modules/cuda tests/modules/emu: tests/conformance/support.cc.o
