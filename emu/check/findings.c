@@ -126,9 +126,7 @@ static bool is_reading_copy(const struct side *side)
 }
 
 /* A read that races with a write has not read uninitialised memory so much as come too early. A
- * copy that came too early may have taken such bytes anywhere, so its race goes ahead of all those
- * reads.
- */
+ * copy that came too early may have taken such bytes anywhere, so its race precedes all of them. */
 static void replace_early_reads(struct finding *race)
 {
     for (unsigned i = held_count; i-- > 0;) {
