@@ -59,7 +59,7 @@ conformance_code += -DWITH_GPU_CODE $(CONFORMANCE_GPU_ARCH:%=--gpu-arch=%)
 endif
 
 # gcc notes that an over-aligned parameter was passed differently before version 4.6.
-check_cflags = -std=c11 -D_GNU_SOURCE $(WARN_CFLAGS) -Wno-psabi $(CHECK_CFLAGS) \
+check_cflags = -std=c11 -D_GNU_SOURCE $(WARN_CFLAGS) $(DWARF_CFLAGS) -Wno-psabi $(CHECK_CFLAGS) \
     $(CPPFLAGS) $(CFLAGS)
 staged_cflags = $$($(STAGE_PKG_CONFIG) --cflags gpushim)
 staged_libs = $$($(STAGE_PKG_CONFIG) --libs gpushim)
