@@ -125,7 +125,8 @@ struct progress {
     struct list environment;    /* as we were given it */
     const char *standard_input; /* a copy of the pipe that a source comes from, or NULL */
     bool any_taken, any_failed;
-    bool clang; /* is the host's compiler */
+    bool wants_lines; /* a source that is left to cc */
+    bool clang;       /* is the host's compiler */
 };
 
 /* Does what is to be done with a source, unless cc can do that alone. */
@@ -151,8 +152,10 @@ static void consider(struct unit *unit, struct argument *source, struct progress
         scan_host(unit);
     else
         return;
-    if (!unit->kernel_count && !options->nvcc.in_use)
+    if (!unit->kernel_count && !options->nvcc.in_use) {
+        progress->wants_lines |= unit->uses_library && wants_host_lines(unit);
         return;
+    }
 
     progress->any_taken = true;
     progress->clang = unit->host.clang;
@@ -242,6 +245,8 @@ static int finish(const struct toolchain *tools, const struct options *options,
         return make_archive(options);
 
     struct list arguments = remaining_arguments(tools, options);
+    if (progress->wants_lines)
+        add(&arguments, "-g1");
     if (progress->clang) /* some options were only for the sources that we took */
         add(&arguments, "-Qunused-arguments");
     if (options->goal != GOAL_OTHER)

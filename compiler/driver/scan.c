@@ -70,6 +70,8 @@ static void scan_word(struct unit *unit, const char *word, const char *end, stru
     if (name && name < end)
         add_kernel(unit, copy_text(name, (size_t)(end - name)), place);
 
+    unit->uses_library |= place->depth > 0 && after(word, "gpushim_") &&
+                          !after(place->file, unit->tools->include_dir);
     if (place->depth == 0 && (after(word, "gpushim__fn") == end || after(word, "gpushim_kernel_")))
         place->in_kernel_code = true;
     if (place->in_kernel_code &&

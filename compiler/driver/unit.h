@@ -70,6 +70,7 @@ struct unit {
     size_t kernel_count;
     struct pitfall *pitfalls;
     size_t pitfall_count;
+    bool uses_library; /* in its own functions */
 
     /* Of a .cu file. */
     const char *tag;

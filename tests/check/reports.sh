@@ -35,6 +35,22 @@ expect_line err "bare:0: note: +in 'touch"
 staged_cc "${cc[@]}" -gdwarf-4 -o older "$source"
 expect_scene "$source" ./older host
 
+# gpushim-cc gives them to a file that has no kernels but uses the library.
+if [[ $CLANG ]]; then
+    cat >host.c <<'END'
+#include <gpushim.h>
+int main(void)
+{
+    volatile int *data = gpushim_alloc(gpushim_open(NULL), sizeof *data);
+    return *data;
+}
+END
+    gpushim-cc -O2 -c host.c
+    gpushim-cc host.o -o host
+    play 66 ./host ''
+    expect_line err '^host.c:5: error: .*\[invalid-pointer\]$'
+fi
+
 GPUSHIM_CHECK_JSON=missing/folder play 1 ./reports host
 export GPUSHIM_CHECK_JSON='the reports.json'
 for scene in host repeats odd_name; do
