@@ -15,31 +15,50 @@
  * the log hook, and the frame of a signal that reaches a caller while it helps. */
 enum { STACK_SLACK = 64 * 1024, SANITIZER_SLACK = 256 * 1024 /* for writing a report */ };
 
-/* No CPU has AVX2, FMA and BMI2 and lacks the rest of the level. __builtin_cpu_supports would bring
- * 5 KB of code, and ask the CPU about everything as each program starts. */
-static bool is_x86_64_v3(void)
+enum level { UNKNOWN, BASELINE, X86_64_V3, X86_64_V4 };
+
+/* No CPU has AVX2, FMA and BMI2 and lacks the rest of that level. The next does not have VBMI2, but
+ * asking for it passes over the first CPUs with AVX-512, which slow their clocks for it.
+ * __builtin_cpu_supports would bring 5 KB of code, and ask about everything at each start. */
+static enum level ask_cpu(void)
 {
 #ifdef __x86_64__
-    enum { FIRST = bit_FMA | bit_OSXSAVE, SECOND = bit_AVX2 | bit_BMI2, VECTORS_ARE_SAVED = 6 };
-    unsigned a, b, c, d;
+    enum { FIRST = bit_FMA | bit_OSXSAVE, SECOND = bit_AVX2 | bit_BMI2 };
+    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
+    const unsigned v4 = bit_AVX512F | bit_AVX512DQ | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
+    unsigned a, b, c, d, saved;
     if (!__get_cpuid(1, &a, &b, &c, &d) || (c & FIRST) != FIRST ||
         !__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & SECOND) != SECOND)
-        return false;
-    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    return (a & VECTORS_ARE_SAVED) == VECTORS_ARE_SAVED;
+        return BASELINE;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if ((saved & SAVES_ZMM) == SAVES_ZMM && (b & v4) == v4 && c & bit_AVX512VBMI2)
+        return X86_64_V4;
+    return (saved & SAVES_YMM) == SAVES_YMM ? X86_64_V3 : BASELINE;
 #else
-    return false;
+    return BASELINE;
 #endif
+}
+
+static enum level cpu_level(void)
+{
+    static _Atomic enum level level;
+    if (level == UNKNOWN)
+        level = ask_cpu();
+    return level;
 }
 
 static bool cpu_has(uint32_t cpu)
 {
-    static _Atomic enum { UNKNOWN, LACKS, HAS } v3;
-    if (cpu != GPUSHIM__CPU_X86_64_V3)
-        return cpu == GPUSHIM__CPU_ANY;
-    if (v3 == UNKNOWN)
-        v3 = is_x86_64_v3() ? HAS : LACKS;
-    return v3 == HAS;
+    return cpu == GPUSHIM__CPU_ANY || (cpu == GPUSHIM__CPU_X86_64_V3 && cpu_level() >= X86_64_V3);
+}
+
+static gpushim__entry *twin_to_use(const struct gpushim__kernel *kernel,
+                                   const struct gpushim__warp_code *warp)
+{
+    const struct gpushim__code *code = kernel->code;
+    return kernel->abi >= 3 && code->twins && cpu_level() == X86_64_V4
+               ? code->twins[warp - code->warp]
+               : NULL;
 }
 
 static unsigned threads_in(gpushim_dim3 block)
@@ -195,9 +214,10 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
                              "code, because %s",
                              kernel->name, why_not);
 
+    gpushim__entry *twin = warp ? twin_to_use(kernel, warp) : NULL;
     if (warp) {
         *plan = (struct gpushim__plan){
-            .entry = warp->entry,
+            .entry = twin ? twin : warp->entry,
             .units = warp->reach == GPUSHIM__ONE_GANG ? gangs_in(launch->block, warp) : 1,
             .lanes = warp->lanes,
             .warp_code = true,
@@ -220,8 +240,8 @@ gpushim_status gpushim__plan_launch(const struct gpushim__launch *launch,
         !first_time(log, launch->kernel_id, warp ? GPUSHIM__ENGINE_WARP : GPUSHIM__ENGINE_THREAD))
         return GPUSHIM_OK;
     if (warp)
-        gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the warp engine, in gangs of %u",
-                     kernel->name, warp->lanes);
+        gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the warp engine, in gangs of %u%s",
+                     kernel->name, warp->lanes, twin ? ", with AVX-512" : "");
     else
         gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' runs on the thread engine, because %s",
                      kernel->name, why_not);

@@ -37,10 +37,24 @@ static void write_variants(FILE *file, const struct kernel *kernel)
     fputs("};\n", file);
 }
 
+static void write_twins(FILE *file, const struct kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        if (kernel->variants[i].twin)
+            fprintf(file, "HIDDEN gpushim__entry %s;\n", kernel->variants[i].twin);
+
+    fprintf(file, "static gpushim__entry *const twins_of_%s[] = {\n", kernel->id);
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        fprintf(file, "%s,\n", kernel->variants[i].twin ? kernel->variants[i].twin : "0");
+    fputs("};\n", file);
+}
+
 static void write_kernel(FILE *file, const struct unit *unit, const struct kernel *kernel)
 {
-    if (kernel->variant_count)
+    if (kernel->variant_count) {
         write_variants(file, kernel);
+        write_twins(file, kernel);
+    }
     if (kernel->has_checked_code)
         fprintf(file, "extern HIDDEN const struct gpushim__checked gpushim__checked__%s;\n",
                 kernel->id);
@@ -53,6 +67,7 @@ static void write_kernel(FILE *file, const struct unit *unit, const struct kerne
                 unit->warp_needs_x86_64_v3 ? "X86_64_V3" : "ANY");
         fprintf(file, ".warp_count = %zu,\n", kernel->variant_count);
         fprintf(file, ".warp = variants_of_%s,\n", kernel->id);
+        fprintf(file, ".twins = twins_of_%s,\n", kernel->id);
     }
     if (kernel->no_warp_reason) {
         fputs(".no_warp_reason = ", file);

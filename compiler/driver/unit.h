@@ -21,6 +21,7 @@
 /* One entry of warp code. */
 struct variant {
     const char *symbol;
+    const char *twin; /* for AVX-512, or NULL */
     unsigned lanes, layout, reach;
     uint32_t stack_bytes;
 };

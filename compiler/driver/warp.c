@@ -99,7 +99,7 @@ static struct list front_end(struct unit *unit, const char *output)
 }
 
 static struct list helper(const struct unit *unit, const char *input, const char *output,
-                          const char *manifest)
+                          const char *twins, const char *manifest)
 {
     struct list command = {0};
     bool avx2 = unit->warp_needs_x86_64_v3 || (has_own_cpu(unit) && unit->host.avx2);
@@ -107,10 +107,13 @@ static struct list helper(const struct unit *unit, const char *input, const char
     bool lines = wants_debug_info(unit->options) && !is_unoptimised(unit->options);
     ADD(&command, unit->tools->warp_helper, input, output, manifest,
         host_triple(unit->tools, unit->options), avx2 ? "256" : "128", lines ? "1" : "0");
+    if (unit->warp_needs_x86_64_v3 && !is_unoptimised(unit->options))
+        add(&command, twins);
     return command;
 }
 
-static struct list back_end(const struct unit *unit, const char *input, const char *output)
+static struct list back_end(const struct unit *unit, const char *input, const char *output,
+                            bool twins)
 {
     struct list command = {0};
     ADD(&command, unit->tools->clang,
@@ -119,7 +122,7 @@ static struct list back_end(const struct unit *unit, const char *input, const ch
     if (has_own_cpu(unit))
         add_arguments(&command, unit->options, ROLE_MACHINE);
     else if (unit->warp_needs_x86_64_v3)
-        add(&command, "-march=x86-64-v3");
+        add(&command, twins ? "-march=x86-64-v4" : "-march=x86-64-v3");
     add_options(&command, unit->options, "-ffp-contract=*");
     ADD(&command, input, "-o", output);
     return command;
@@ -132,12 +135,12 @@ static uint32_t number(const char *text)
     return (uint32_t)strtoul(text, NULL, 10);
 }
 
-/* Returns whether any kernel has a variant. */
-static bool read_manifest(struct unit *unit, const char *path)
+/* Says whether any kernel has a variant, and whether any has a twin. */
+static void read_manifest(struct unit *unit, const char *path, bool *variants, bool *twins)
 {
     struct kernel unknown = {0}; /* stands for any that the host does not have */
     struct kernel *kernel = &unknown;
-    bool any = false;
+    *variants = *twins = false;
     struct list lines = split(read_file(path).data, "\n");
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
@@ -156,7 +159,10 @@ static bool read_manifest(struct unit *unit, const char *path)
                 .layout = number(words.items[3]),
                 .reach = number(words.items[4]),
             };
-            any |= kernel != &unknown;
+            *variants |= kernel != &unknown;
+        } else if (after(line, "twin ") && kernel->variant_count > 0) {
+            kernel->variants[kernel->variant_count - 1].twin = after(line, "twin ");
+            *twins |= kernel != &unknown;
         } else if (after(line, "slow ")) {
             add(&kernel->slow_lines, after(line, "slow "));
         } else if (after(line, "no-warp ")) {
@@ -165,7 +171,6 @@ static bool read_manifest(struct unit *unit, const char *path)
             die("'%s' is not of this version: it wrote '%s'", unit->tools->warp_helper, line);
         }
     }
-    return any;
 }
 
 /* ---- The pipeline ---------------------------------------------------------------------------- */
@@ -190,22 +195,31 @@ static const char *why_none(const struct unit *unit)
     return NULL;
 }
 
-/* One of the modules that a file's kernels are dealt into. */
+/* One of the modules that a file's kernels are dealt into, or the twins of its variants. */
 struct part {
     const char *warp_ir, *manifest, *object;
+    bool is_twins;
     struct job job;
 };
 
-static void size_stacks(const struct unit *unit, const char *object, size_t first, size_t step)
+static void size_stacks(const struct unit *unit, const struct part *part, size_t first, size_t step)
 {
-    struct call_graph *graph = read_call_graph(object, with_suffix(object, ".su"));
+    struct call_graph *graph = read_call_graph(part->object, with_suffix(part->object, ".su"));
     for (size_t i = first; i < unit->kernel_count; i += step) {
         for (size_t j = 0; j < unit->kernels[i].variant_count; j++) {
             struct variant *variant = &unit->kernels[i].variants[j];
-            variant->stack_bytes =
-                stack_bytes(measure_stack(graph, variant->symbol), variant->lanes);
+            const char *symbol = part->is_twins ? variant->twin : variant->symbol;
+            uint32_t bytes = symbol ? stack_bytes(measure_stack(graph, symbol), variant->lanes) : 0;
+            if (bytes > variant->stack_bytes)
+                variant->stack_bytes = bytes;
         }
     }
+}
+
+static void start_back_end(const struct unit *unit, struct part *part)
+{
+    part->object = temporary("warp.o");
+    part->job = start_job(back_end(unit, part->warp_ir, part->object, part->is_twins), NULL);
 }
 
 /* `last` receives the first job that fails. */
@@ -231,30 +245,35 @@ enum warp_outcome vectorise(struct unit *unit, struct list modules, struct job *
     }
     unit->warp_needs_x86_64_v3 = unit->host.x86_64 && !has_own_cpu(unit);
 
-    struct part *parts = allocate(modules.count, sizeof *parts);
-    for (size_t i = 0; i < modules.count; i++) {
-        struct part *part = &parts[i];
-        part->warp_ir = temporary("warp.bc");
-        part->manifest = temporary("manifest");
-        part->job = start_job(helper(unit, modules.items[i], part->warp_ir, part->manifest), NULL);
+    size_t count = modules.count;
+    struct part *parts = allocate(2 * count, sizeof *parts), *twins = parts + count;
+    for (size_t i = 0; i < count; i++) {
+        parts[i] =
+            (struct part){.warp_ir = temporary("warp.bc"), .manifest = temporary("manifest")};
+        twins[i] = (struct part){.warp_ir = temporary("twins.bc"), .is_twins = true};
+        parts[i].job = start_job(
+            helper(unit, modules.items[i], parts[i].warp_ir, twins[i].warp_ir, parts[i].manifest),
+            NULL);
     }
-    if (!finish_parts(parts, modules.count, last))
+    if (!finish_parts(parts, count, last))
         return WARP_BROKEN;
 
     give_up_warp_code(unit, "it is defined only for the host, as under #if GPUSHIM_HOST");
-    for (struct part *part = parts; part != parts + modules.count; part++) {
-        if (read_manifest(unit, part->manifest)) {
-            part->object = temporary("warp.o");
-            part->job = start_job(back_end(unit, part->warp_ir, part->object), NULL);
-        }
+    for (size_t i = 0; i < count; i++) {
+        bool has_variants, has_twins;
+        read_manifest(unit, parts[i].manifest, &has_variants, &has_twins);
+        if (has_variants)
+            start_back_end(unit, &parts[i]);
+        if (has_twins)
+            start_back_end(unit, &twins[i]);
     }
-    if (!finish_parts(parts, modules.count, last))
+    if (!finish_parts(parts, 2 * count, last))
         return WARP_BROKEN;
 
-    for (size_t i = 0; i < modules.count; i++) {
+    for (size_t i = 0; i < 2 * count; i++) {
         if (parts[i].object) {
             add(&unit->warp_objects, parts[i].object);
-            size_stacks(unit, parts[i].object, i, modules.count);
+            size_stacks(unit, &parts[i], i % count, count);
         }
     }
     return WARP_DONE;

@@ -45,6 +45,7 @@ compiler_warp_gpushim_warp_SOURCES = \
     compiler/warp/support.c \
     compiler/warp/survey.c \
     compiler/warp/tails.c \
+    compiler/warp/twins.c \
     compiler/warp/values.c \
     compiler/warp/variants.c \
     compiler/warp/waits.c \

@@ -2,13 +2,15 @@
  * pay for loading LLVM, and so that nothing LLVM does can take the driver down. Only gpushim-cc
  * runs it.
  *
- *     gpushim-warp IN.bc OUT.bc MANIFEST TRIPLE VECTOR_BITS DEBUG
+ *     gpushim-warp IN.bc OUT.bc MANIFEST TRIPLE VECTOR_BITS DEBUG [TWINS.bc]
  *
  * IN.bc is clang's unoptimised device code. OUT.bc gets the warp code, for clang's back end.
- * MANIFEST says what that holds, in lines of text:
+ * TWINS.bc gets the part of it that is to be compiled for AVX-512 too.
+ * MANIFEST says what those hold, in lines of text:
  *
  *     kernel NAME STATIC_SHARED_BYTES
  *     variant SYMBOL LANES LAYOUT REACH           for each, best first
+ *     twin SYMBOL                                 of the latest variant
  *     slow FILE:LINE: note: TEXT                  for each slow thing in the best variant
  *     no-warp REASON                              if some or all shapes of block have none
  *
@@ -19,6 +21,8 @@
 #include "compiler/ir/files.h"
 
 #include <string.h>
+
+static bool wants_twins;
 
 static void run_check(struct kernel *kernels, const char *(*check)(LLVMValueRef function))
 {
@@ -41,11 +45,16 @@ static void write_variants(struct kernel *kernel, const struct target *target, F
             return;
         const char *symbol = format("gpushim__warp_%u_%u_%s", variant->lanes,
                                     (unsigned)variant->layout, kernel->name);
-        const struct plan *plan = make_plan(shapes, variant != best && !variant[1].lanes);
+        bool is_last_resort = variant != best && !variant[1].lanes;
+        const struct plan *plan = make_plan(shapes, is_last_resort);
         widen(kernel, shapes, plan, target, symbol);
         fprintf(manifest, "variant %s %u %u %d\n", symbol, variant->lanes,
                 (unsigned)variant->layout,
                 plan->on_fibers ? GPUSHIM__ONE_GANG : GPUSHIM__RUN_OF_BLOCKS);
+        if (wants_twins && !is_last_resort && variant->lanes > 1 && gains_from_avx512(cfg)) {
+            LLVMModuleRef module = LLVMGetGlobalParent(kernel->function);
+            fprintf(manifest, "twin %s\n", choose_for_twin(LLVMGetNamedFunction(module, symbol)));
+        }
     }
 }
 
@@ -70,9 +79,10 @@ static void write_kernel(struct kernel *kernel, const struct target *target, FIL
 
 int main(int argc, char **argv)
 {
-    enum { INPUT = 1, OUTPUT, MANIFEST, TRIPLE, VECTOR_BITS, DEBUG, ARGUMENTS };
-    if (argc != ARGUMENTS)
-        fatal("usage", "gpushim-warp IN.bc OUT.bc MANIFEST TRIPLE VECTOR_BITS DEBUG");
+    enum { INPUT = 1, OUTPUT, MANIFEST, TRIPLE, VECTOR_BITS, DEBUG, TWINS, ARGUMENTS };
+    wants_twins = argc == ARGUMENTS;
+    if (argc != TWINS && !wants_twins)
+        fatal("usage", "gpushim-warp IN.bc OUT.bc MANIFEST TRIPLE VECTOR_BITS DEBUG [TWINS.bc]");
     struct target target = {
         .triple = argv[TRIPLE],
         .x86 = starts_with(argv[TRIPLE], "x86_64"),
@@ -97,6 +107,10 @@ int main(int argc, char **argv)
     verify_module(module); /* LLVM's passes take that on trust */
     optimise(module, &target);
     write_module(module, argv[OUTPUT]);
+    if (wants_twins) {
+        keep_twins(module);
+        write_module(module, argv[TWINS]);
+    }
     close_manifest(manifest, argv[MANIFEST]);
     return 0;
 }

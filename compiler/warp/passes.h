@@ -81,4 +81,8 @@ void widen(struct kernel *kernel, const struct shapes *shapes, const struct plan
 void finish_line_tables(LLVMModuleRef module);
 void optimise(LLVMModuleRef module, const struct target *target);
 
+bool gains_from_avx512(const struct cfg *cfg);
+const char *choose_for_twin(LLVMValueRef variant); /* returns the twin's symbol */
+void keep_twins(LLVMModuleRef module);
+
 #endif

@@ -8,13 +8,16 @@ source "$SRCDIR/tests/common.sh"
 
 here=$SRCDIR/tests/warp
 first=${FIRST_SEED:-1}
-end=$((first + ${KERNELS:-50})) batch=25
+end=$((first + ${KERNELS:-60})) batch=20
 staged_cc "${cc[@]}" -D_GNU_SOURCE -O2 -c "$here/compare.c"
 
 for ((seed = first; seed < end; seed += batch)); do
-    # Every other batch is built for 128-bit vectors, which have no masked loads and stores.
+    # By default a CPU with AVX-512 runs twins. 128-bit vectors have no masked loads and stores.
     flags=(-O1 -w -fno-strict-aliasing --gpu-arch=none -I"$here")
-    [[ $((seed / batch % 2)) == 0 || $(uname -m) != x86_64 ]] || flags+=(-march=x86-64)
+    case $(uname -m):$((seed / batch % 3)) in
+    x86_64:1) flags+=(-march=x86-64) ;;
+    x86_64:2) flags+=(-march=x86-64-v3) ;;
+    esac
 
     "$BUILDDIR/tests/warp/generate" "$seed" "$batch" >kernels.c
     "$STAGE/bin/gpushim-cc" "${flags[@]}" kernels.c compare.o -o compare

@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define GPUSHIM__ABI 2
+#define GPUSHIM__ABI 3
 
 /* CUDA's limits, which hold on every back end. */
 enum {
@@ -107,6 +107,10 @@ struct gpushim__code {
     /* From GPUSHIM__ABI 2: */
     uint32_t for_debugger;                  /* enum gpushim__debug_build */
     const struct gpushim__checked *checked; /* in check.h; or NULL */
+
+    /* From GPUSHIM__ABI 3, for each of `warp`: the same for x86-64-v4, in as much stack; or NULL.
+     */
+    gpushim__entry *const *twins;
 };
 
 struct gpushim__param {
