@@ -34,7 +34,7 @@
     m(shared_bytes) m(shared_limit) m(shared_per_thread) m(site) m(sites) m(size) m(source) m(src) \
     m(src_pitch) m(stack_bytes) m(start) m(state) m(static_shared) m(static_shared_bytes)          \
     m(status) m(stream) m(sum) m(text) m(thread) m(threads) m(tls_model) m(to) m(top) m(total)     \
-    m(truth) m(type) m(u) m(ul) m(ull) m(unused) m(user) m(value) m(w) m(waiting) m(warp)          \
+    m(truth) m(twins) m(type) m(u) m(ul) m(ull) m(unused) m(user) m(value) m(w) m(waiting) m(warp) \
     m(warp_count) m(warp_size) m(whole) m(width) m(word) m(words) m(workspace) m(x) m(y) m(z)
 #define GPUSHIM__SAVE(name) GPUSHIM__SAY(push_macro(#name))
 #define GPUSHIM__RESTORE(name) GPUSHIM__SAY(pop_macro(#name))
@@ -209,6 +209,7 @@ GPUSHIM__ORDINARY_NAMES(GPUSHIM__SAVE)
 #undef top
 #undef total
 #undef truth
+#undef twins
 #undef type
 #undef u
 #undef ul
