@@ -75,12 +75,14 @@ void open_emulator(cu_context context)
     pthread_mutex_unlock(&driver_lock);
     pthread_mutex_lock(&opening);
     if (!context->emulator) {
-        const char *trace = getenv("GPUSHIM_TRACE"); /* glibc never frees these */
+        const char *setting = getenv("GPUSHIM_TRACE");
+        char *trace = setting ? must(strdup(setting)) : NULL;
         if (trace)
             unsetenv("GPUSHIM_TRACE");
         context->emulator = must(gpushim_open(&(gpushim_options){.backend = "emu"}));
         if (trace)
             setenv("GPUSHIM_TRACE", trace, 1);
+        free(trace);
     }
     pthread_mutex_unlock(&opening);
     pthread_mutex_lock(&driver_lock);
