@@ -196,6 +196,8 @@ bool finish_job(struct job *job)
         job->output = read_file(job->log).data;
     if (end.si_code == CLD_EXITED)
         job->status = end.si_status;
+    else if (end.si_status == SIGPIPE && !job->log) /* our own reader has left, as `head` does */
+        job->status = 128 + SIGPIPE;
     if (job->status < 0)
         job->failure = text_of("'%s' was killed: %s", job->program, strsignal(end.si_status));
     else if (job->status > 0)

@@ -120,3 +120,13 @@ if have gcc; then
 fi
 silently quick -c -fstack-usage fill.c -o usage.o
 has usage.su gpushim__entry__fill
+
+# A reader that leaves early is no error to tell of.
+cat >leaver <<'END'
+#!/bin/sh
+exec env --default-signal=PIPE sh -c 'kill -PIPE $$'
+END
+chmod +x leaver
+status=0
+GPUSHIM_CC=./leaver gpushim-cc -E empty.c 2>said || status=$?
+same "$status $(cat said)" '141 '
