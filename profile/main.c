@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static const char usage[] =
@@ -71,11 +72,12 @@ static void *allocate_for_json(size_t size)
     return memory;
 }
 
-static double parse_number(const char *option, const char *text, double lowest)
+/* The text may end in `unit`. */
+static double parse_number(const char *option, const char *text, double lowest, const char *unit)
 {
     char *end;
     double number = strtod(text, &end);
-    if (end == text || *end || !isfinite(number) || number < lowest)
+    if (end == text || (*end && strcmp(end, unit) != 0) || !isfinite(number) || number < lowest)
         die("--%s needs a number of %g or more, not '%s'", option, lowest, text);
     return number;
 }
@@ -83,10 +85,11 @@ static double parse_number(const char *option, const char *text, double lowest)
 static void parse_limit(struct options *options, const char *text)
 {
     const char *sign = strchr(text, '=');
-    double limit = parse_number("limit", sign ? sign + 1 : text, 1);
+    double limit = parse_number("limit", sign ? sign + 1 : text, 1, "x");
     bool is_known = false;
     for (enum measure measure = 0; measure < MEASURES; measure++) {
-        if (!sign || starts_with(text, format("%s=", measure_names[measure]))) {
+        const char *prefix = format("%s=", measure_names[measure]);
+        if (!sign || strncasecmp(text, prefix, strlen(prefix)) == 0) {
             options->limits[measure] = limit;
             is_known = true;
         }
@@ -121,15 +124,16 @@ static struct options parse_options(int argc, char **argv)
             options.wants_metrics = true;
             break;
         case 'n':
-            options.most_lines = strcmp(optarg, "all") == 0
-                                     ? SIZE_MAX
-                                     : (size_t)fmin(parse_number("lines", optarg, 0), UINT32_MAX);
+            options.most_lines =
+                strcasecmp(optarg, "all") == 0
+                    ? SIZE_MAX
+                    : (size_t)fmin(parse_number("lines", optarg, 0, ""), UINT32_MAX);
             break;
         case 's':
             options.page.sources = optarg;
             break;
         case 't':
-            options.tolerance = parse_number("tolerance", optarg, 0) / 100;
+            options.tolerance = parse_number("tolerance", optarg, 0, "%") / 100;
             break;
         case 'h':
             fputs(usage, stdout);

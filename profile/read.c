@@ -2,6 +2,7 @@
 #include "profile.h"
 #include "words.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <jansson.h>
 #include <limits.h>
@@ -302,44 +303,66 @@ static size_t read_line(FILE *file, char *text)
     return length;
 }
 
+/* Where the line's own text starts: after a byte order mark, or after the remains of a crashed
+ * process's last line, if `cat` has joined another profile to those. */
+static const char *start_of_text(struct reader *reader, const char *line, size_t length)
+{
+    static const char mark[] = "\xef\xbb\xbf", header[] = "{\"format\":\"gpushim-profile\"";
+    const char *start = line;
+    if (length >= strlen(mark) && memcmp(line, mark, strlen(mark)) == 0)
+        start += strlen(mark);
+    const char *joined = memmem(line, length, header, strlen(header));
+    if (!joined || joined == start || reader->line == 1)
+        return start;
+    drop_unfinished_launch(reader, true);
+    return joined;
+}
+
+static bool is_blank(const char *text, const char *end)
+{
+    while (text < end && isspace((unsigned char)*text))
+        text++;
+    return text == end;
+}
+
+static void take_line(struct reader *reader, const char *line, size_t length, bool is_last)
+{
+    const char *text = start_of_text(reader, line, length), *end = line + length;
+    json_error_t error;
+    json_t *object = json_loadb(text, (size_t)(end - text), JSON_ALLOW_NUL, &error);
+    if (reader->line == 1 && !is_header(object))
+        refuse(reader,
+               length ? "this is not a profile that GPUSHIM_PROFILE wrote" : "the file is empty");
+    if (length == LONGEST_LINE)
+        refuse(reader, "damaged profile: the line is too long");
+
+    if (is_header(object)) { /* a later one starts a profile that was joined on */
+        check_version(reader, object);
+        drop_unfinished_launch(reader, false);
+    } else if (json_is_object(object)) {
+        take_record(reader, object);
+    } else if (!object && is_last && !is_blank(text, end)) {
+        drop_unfinished_launch(reader, true);
+    } else if (!is_blank(text, end)) {
+        refuse(reader, format("damaged profile: %s", object ? "not a record" : error.text));
+    }
+    json_decref(object);
+}
+
 static void read_file(struct reader *reader, const char *path)
 {
-    static char text[LONGEST_LINE];
+    static char line[LONGEST_LINE];
     FILE *file = fopen(path, "r");
     if (!file)
         die("cannot read '%s': %s", path, strerror(errno));
     reader->path = path;
-
-    for (reader->line = 1;; reader->line++) {
-        size_t length = read_line(file, text);
+    for (reader->line = 1; !feof(file); reader->line++) {
+        size_t length = read_line(file, line);
         if (ferror(file))
             die("cannot read '%s': %s", path, strerror(errno));
-        json_error_t error;
-        json_t *object = json_loadb(text, length, JSON_ALLOW_NUL, &error);
-        if (reader->line == 1 && !is_header(object))
-            refuse(reader, length ? "this is not a profile that GPUSHIM_PROFILE wrote"
-                                  : "the file is empty");
-        if (!object && feof(file)) {
-            drop_unfinished_launch(reader, length > 0);
-            break;
-        }
-        if (length == LONGEST_LINE)
-            refuse(reader, "damaged profile: the line is too long");
-        if (!json_is_object(object))
-            refuse(reader, format("damaged profile: %s", object ? "not a record" : error.text));
-
-        if (is_header(object)) { /* a later one starts a profile that was joined on */
-            check_version(reader, object);
-            drop_unfinished_launch(reader, false);
-        } else {
-            take_record(reader, object);
-        }
-        json_decref(object);
-        if (feof(file)) {
-            drop_unfinished_launch(reader, false);
-            break;
-        }
+        take_line(reader, line, length, feof(file));
     }
+    drop_unfinished_launch(reader, false);
     fclose(file);
 }
 

@@ -24,6 +24,8 @@ same_report() {
 
 sed 's/$/\r/' good >crlf
 same_report crlf
+{ printf '\xef\xbb\xbf' && sed 5G crlf && printf '\r\n '; } >from-an-editor
+same_report --lines=ALL from-an-editor
 head -c -1 good >no-newline
 same_report no-newline
 sed 's/^{/{"new":[{"a":1.5}],/; s/"worst":{/&"new":null,/; 2i{"kind":"new","line":"any"}' good >newer
@@ -42,6 +44,9 @@ lines=$(wc -l <good)
 { cat good && sed -n 2,3p good && sed -n 4p good | head -c 30; } >crashed
 [[ $(sectors crashed) == 1024 ]] || fail "the lost launch was counted"
 expect_line said "^crashed:$((lines + 1)): warning: the profile was cut short"
+cat crashed from-an-editor >joined
+[[ $(sectors joined) == 2048 ]] || fail "the profile after a crashed one was lost"
+expect_line said "^joined:$((lines + 1)): warning: the profile was cut short"
 head -n 1 good >no-launches
 show 0 no-launches
 expect_line said '^No kernel was counted'
@@ -67,7 +72,7 @@ refused '1s/.*/{"traceEvents":[/' 1 'not a profile'
 refused '1s/"version":1/"version":2/' 1 'version 2.*newer'
 refused '1s/"version":1/"version":"1"/' 1 "'version'"
 refused '5s/.$//' 5 damaged
-refused '5s/.*//' 5 damaged
+refused '5s/./\x00/g' 5 damaged
 refused '5s/.*/[]/' 5 'not a record'
 refused '5s/"kernel":"/&\xff/' 5 damaged
 refused '5s/"kernel":"[a-z_]*"/"kernel":7/' 5 "'kernel' must be a string"

@@ -28,7 +28,7 @@ expect_line said "^/saved/k.cu:1: error: kernel 'k' has 2.000 times .* by wavefr
 expect_line said '^/saved/k.cu:7: warning: '
 expect_no_line said 'sectors'
 show 0 --limit=1.1 --limit=wavefronts=2 saved
-show 1 --limit=sectors=1.05 saved
+show 1 --limit=Sectors=1.05x saved
 expect_line said '^/saved/k.cu:6: warning: '
 
 cp "$here/version-1.jsonl" real
@@ -58,6 +58,7 @@ compare 1 '5 global-load a 100 400 400' '16 global-load b 10 90 40' '7 shared-st
 expect_line said "^/new/k.cu:1: error: .* loads from 'b' went from 2 to 2.25 times .*\\[regression\\]"
 expect_line said '^/new/k.cu:16: warning: '
 show 0 --tolerance=15 --compare=saved new
+show 1 --tolerance=10% --compare=saved new
 warps=1 compare 1 '5 global-load a 10 320 40'
 # Nor does it hide behind more warps that do less each.
 warps=160 compare 1 '6 global-load b 10 320 40'
