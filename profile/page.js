@@ -8,8 +8,15 @@ const element = (tag, attributes, ...children) =>
 const grouped = count => count.toLocaleString("en-US", { maximumFractionDigits: 2 });
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 const excess = ([actual, ideal]) => actual - ideal;
-const activeShare = (lanes, requests) =>
-  requests ? `${Math.round(100 * lanes / LANES / requests)}%` : "";
+const activeShare = (lanes, requests) => percent(lanes, LANES * requests);
+
+// As in the text report, only none is 0% and only all is 100%.
+function percent(part, whole) {
+  const share = 100 * part / whole;
+  if (!whole)
+    return "";
+  return share > 0 && share < 1 ? "<1%" : `${share > 99 && share < 100 ? 99 : Math.round(share)}%`;
+}
 
 // A count, and a bar of its needed and wasted parts, which is full at `most`.
 function costCell([actual, ideal], most) {
@@ -50,7 +57,7 @@ function showKernels() {
   const rows = profile.kernels.map((kernel, index) => {
     const { sectors, wavefronts, contention, divergence } = kernel.costs;
     const cell = text => element("td", {}, text);
-    const wasted = cost => cell(cost[0] ? `${Math.round(100 * excess(cost) / cost[0])}%` : "");
+    const wasted = cost => cell(percent(excess(cost), cost[0]));
     return choice("tr", `${index}`, {},
       element("td", { class: "text", title: kernel.name }, kernel.name,
         kernel.caveat && element("span", { class: "faint" }, ` ${kernel.caveat}`)),

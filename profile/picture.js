@@ -23,8 +23,12 @@ const activeLanes = request => [...request.lanes.keys()].filter(n => request.lan
 
 function groupBy(items, keyOf) {
   const groups = new Map();
-  for (const item of items)
-    groups.set(keyOf(item), [...groups.get(keyOf(item)) ?? [], item]);
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key))
+      groups.set(key, []);
+    groups.get(key).push(item);
+  }
   return groups;
 }
 

@@ -52,8 +52,7 @@ enum counter {
     COUNTERS
 };
 
-/* The sum of all records with one key. Equal texts have equal addresses, and absent ones are NULL.
- */
+/* The sum of all records with one key. Equal texts have one address, and absent ones are NULL. */
 struct site {
     const char *kernel, *file, *function, *array, *instruction, *directory, *uncounted;
     const struct kind *kind;

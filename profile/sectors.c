@@ -1,5 +1,4 @@
-/* Why a request to global memory touches more sectors than its bytes fill, and what would cure it.
- */
+/* Why a request to global memory touches more sectors than its bytes fill, and the cure. */
 #include "advice.h"
 #include "shape.h"
 #include "words.h"

@@ -10,8 +10,9 @@
 void print_report(const struct profile *profile, size_t most_lines);
 void print_finding(const struct finding *finding);
 void print_metrics(const struct profile *profile);
-const char *
-caveat_of(const struct kernel *kernel); /* that it was sampled or not counted, or NULL */
+
+/* That the kernel was sampled or not counted, or NULL. */
+const char *caveat_of(const struct kernel *kernel);
 
 /* verdict.c. Each says whether the profile passes. A limit of 0 is none. */
 bool keeps_limits(const struct profile *profile, const double limits[MEASURES]);
