@@ -1,7 +1,7 @@
 AC_PREREQ([2.69])
 AC_INIT([libgpushim], [0.4.0])
 
-dnl The number in both sonames. Releases promise compatible source, not binaries, so it rises with
+dnl The number in each soname. Releases promise compatible source, not binaries, so it rises with
 dnl each major or minor version.
 AC_SUBST([SOVERSION], [1])
 

@@ -18,9 +18,7 @@ uninstall-hook:
 	    test ! -d "$$folder" || find "$$folder" -type d -empty -delete || exit; \
 	done
 
-EXTRA_DIST += tools/libtool-anywhere.sh
-
-EXTRA_DIST += tools/toolkit.sh
+EXTRA_DIST += tools/libtool-anywhere.sh tools/toolkit.sh
 
 if HAVE_CU
 have_cu = yes

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Folders include each other's headers only as the table in docs/architecture.md allows.
+# Folders include each other's headers only as the table in docs/architecture.md allows,
+# and docs/testing.md lists every folder of tests.
 # shellcheck disable=SC2016 source=tests/common.sh
 . "$SRCDIR/tests/common.sh"
 
@@ -42,3 +43,7 @@ while IFS=: read -r file header; do
 done < <(grep -rE --include='*.[chS]' --include='*.cu' --include='*.cpp' '^# *include ["<].*/' \
     include lib cuda emu compat compiler info profile examples bench tests | sed -E 's/:[^"<]*.([^">]*).*/:\1/')
 ((count > 50)) || fail "only $count includes were found"
+
+for folder in tests/*/; do
+    grep -qF "| \`$folder\` |" docs/testing.md || fail "docs/testing.md does not say what $folder proves"
+done
