@@ -92,7 +92,7 @@ static LLVMValueRef as_touched(LLVMValueRef user, LLVMValueRef source)
     return LLVMBuildAnd(before(user), source, i32(~(unsigned)GPUSHIM__UNTOUCHED), "");
 }
 
-/* Of the first two operands. To multiply by 0 is how some programs drop a value. */
+/* Of two floats, the first operands. To multiply by 0 is how some programs drop a value. */
 static LLVMValueRef source_of_product(LLVMValueRef product)
 {
     LLVMValueRef source = first_source(product, 0, 2);
@@ -103,9 +103,7 @@ static LLVMValueRef source_of_product(LLVMValueRef product)
         LLVMBuilderRef builder = before(product);
         LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(factor));
         factor = BUILD(Freeze, factor);
-        LLVMValueRef vanishes = opcode_of(product) == LLVMMul
-                                    ? BUILD(IsNull, factor)
-                                    : BUILD(FCmp, LLVMRealOEQ, factor, zero);
+        LLVMValueRef vanishes = BUILD(FCmp, LLVMRealOEQ, factor, zero);
         source = BUILD(Select, vanishes, own, source);
     }
     return source;
@@ -113,8 +111,7 @@ static LLVMValueRef source_of_product(LLVMValueRef product)
 
 static LLVMValueRef computed_source(LLVMValueRef value)
 {
-    bool multiplies =
-        opcode_of(value) == LLVMMul || opcode_of(value) == LLVMFMul || calls(value, "llvm.fma.");
+    bool multiplies = opcode_of(value) == LLVMFMul || calls(value, "llvm.fma.");
     LLVMValueRef product = multiplies ? source_of_product(value) : i32(0);
     LLVMValueRef rest = first_source(value, multiplies ? 2 : 0, operand_count(value));
     return as_touched(value, either(before(value), rest, product));
@@ -194,6 +191,26 @@ static LLVMValueRef shifted_bits(LLVMValueRef value, LLVMValueRef *bits, unsigne
     return bit_or(builder, result, all_if(builder, unknown, LLVMTypeOf(result)));
 }
 
+/* A carry may reach all that is higher. */
+static LLVMValueRef with_carries(LLVMBuilderRef builder, LLVMValueRef bits)
+{
+    return BUILD(Or, bits, BUILD(Neg, bits));
+}
+
+/* A factor's undefined bits move up by the defined zeros at the other's low end. */
+static LLVMValueRef product_bits(LLVMValueRef value, const LLVMValueRef bits[2])
+{
+    LLVMBuilderRef builder = before(value);
+    LLVMValueRef result = LLVMConstNull(LLVMTypeOf(value));
+    for (unsigned i = 0; i < 2; i++) {
+        if (is_zero(bits[i]))
+            continue;
+        LLVMValueRef other = bit_or(builder, BUILD(Freeze, operand(value, !i)), bits[!i]);
+        result = bit_or(builder, result, BUILD(Mul, bits[i], other));
+    }
+    return with_carries(builder, result);
+}
+
 /* A scan takes a thread's own value from its inclusive sum to get the exclusive one, which is right
  * whatever that value is. So a difference is defined if its operands have one source. */
 static LLVMValueRef unless_cancelled(LLVMValueRef value, LLVMValueRef part)
@@ -227,9 +244,10 @@ static LLVMValueRef bitwise_bits(LLVMValueRef value)
     case LLVMXor:
         return bit_or(builder, bits[0], bits[1]);
     case LLVMAdd:
-    case LLVMSub: /* a carry may reach all that is higher */
-        bits[0] = bit_or(builder, bits[0], bits[1]);
-        return unless_cancelled(value, BUILD(Or, bits[0], BUILD(Neg, bits[0])));
+    case LLVMSub:
+        return unless_cancelled(value, with_carries(builder, bit_or(builder, bits[0], bits[1])));
+    case LLVMMul:
+        return product_bits(value, bits);
     case LLVMCall:
         if (count == 1)
             return intrinsic(builder, calls(value, "llvm.bswap") ? "llvm.bswap" : "llvm.bitreverse",
@@ -245,7 +263,7 @@ static LLVMValueRef bitwise_bits(LLVMValueRef value)
 static bool may_drop_all_bits(LLVMValueRef value)
 {
     LLVMOpcode opcode = opcode_of(value);
-    if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMCall ||
+    if (opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMMul || opcode == LLVMCall ||
         is_masked_merge(value, &(struct merge){0}))
         return true;
     return taint_of(operand(value, 0)) & PARTIAL &&

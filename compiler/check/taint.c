@@ -101,10 +101,10 @@ enum flow flow_of(LLVMValueRef instruction)
     if (count_leaves(LLVMTypeOf(instruction)) == 0 || is_compound(LLVMTypeOf(instruction)) ||
         operand_count(instruction) == 0 || is_compound(LLVMTypeOf(operand(instruction, 0))))
         return STOPS;
-    static const LLVMOpcode bitwise[] = {LLVMAnd,    LLVMOr,       LLVMXor,      LLVMShl,
-                                         LLVMLShr,   LLVMAShr,     LLVMAdd,      LLVMSub,
-                                         LLVMTrunc,  LLVMZExt,     LLVMSExt,     LLVMBitCast,
-                                         LLVMFreeze, LLVMPtrToInt, LLVMIntToPtr, LLVMAddrSpaceCast};
+    static const LLVMOpcode bitwise[] = {
+        LLVMAnd,     LLVMOr,     LLVMXor,      LLVMShl,      LLVMLShr,         LLVMAShr,
+        LLVMAdd,     LLVMSub,    LLVMMul,      LLVMTrunc,    LLVMZExt,         LLVMSExt,
+        LLVMBitCast, LLVMFreeze, LLVMPtrToInt, LLVMIntToPtr, LLVMAddrSpaceCast};
     for (size_t i = 0; i < COUNT(bitwise); i++)
         if (opcode_of(instruction) == bitwise[i])
             return BITWISE;
@@ -136,7 +136,7 @@ static bool may_define_some_bits(LLVMValueRef instruction)
 {
     LLVMOpcode opcode = opcode_of(instruction);
     return opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMShl || opcode == LLVMLShr ||
-           opcode == LLVMZExt || opcode == LLVMCall;
+           opcode == LLVMZExt || opcode == LLVMMul || opcode == LLVMCall;
 }
 
 LLVMValueRef local_of(LLVMValueRef pointer)
