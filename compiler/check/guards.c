@@ -4,7 +4,9 @@
  * whether both of its ways come to the same thing. Needs: taints. */
 #include "undefined.h"
 
-enum { MOST_BLOCKS = 24, DEEPEST = 6 };
+#include "compiler/ir/declarations.h"
+
+enum { MOST_BLOCKS = 24, DEEPEST = 10 };
 
 /* A later test may use a value that is not always defined, as `at` is not in
  * `if (d < best || at < 0) at = i`. No state can be written yet, so its source has a stand-in. */
@@ -38,32 +40,68 @@ static bool is_at_hand(const struct search *search, LLVMValueRef value)
            dominates(node_of(search->cfg, value), node_of(search->cfg, search->branch));
 }
 
+/* The library cannot find the states of a local that only this code reaches. */
+static bool can_be_loaded_ahead(LLVMValueRef load)
+{
+    return is_scalar(LLVMTypeOf(load)) && !(taint_of(load) && local_of(operand(load, 0)));
+}
+
+/* No division traps, since the module has been normalised. */
+static bool is_arithmetic(LLVMValueRef value)
+{
+    return LLVMIsABinaryOperator(value) || LLVMIsAUnaryOperator(value) || LLVMIsACmpInst(value) ||
+           LLVMIsACastInst(value) || LLVMIsASelectInst(value) || LLVMIsAGetElementPtrInst(value) ||
+           (LLVMIsAFreezeInst(value) && !declared_name(value)) || op_has(value, PURE) ||
+           (LLVMIsAIntrinsicInst(value) && is_pure_call(value));
+}
+
 static bool can_be_ahead(const struct search *search, LLVMValueRef value, unsigned depth)
 {
     if (is_at_hand(search, value))
         return true;
-    bool is_safe =
-        LLVMIsALoadInst(value)
-            ? !taint_of(value) && is_plainly_within(operand(value, 0), size_of(LLVMTypeOf(value)))
-            : (LLVMIsABinaryOperator(value) && !is_division(value)) || LLVMIsACmpInst(value) ||
-                  LLVMIsACastInst(value) || LLVMIsAGetElementPtrInst(value) || op_has(value, PURE);
+    bool is_safe = LLVMIsALoadInst(value) ? can_be_loaded_ahead(value) : is_arithmetic(value);
     for (unsigned i = 0; is_safe && i < operand_count(value); i++)
         is_safe = depth > 0 && can_be_ahead(search, operand(value, i), depth - 1);
     return is_safe;
 }
 
-/* Adds to `source` those of the values that it is computed from. */
+static LLVMValueRef stand_in_for(const struct search *search, LLVMValueRef value)
+{
+    struct stand_in its = {LLVMBuildFreeze(before(search->branch), i32(0), ""), value};
+    *APPEND(search->guard->stand_ins, search->guard->stand_in_count) = its;
+    return its.source;
+}
+
+/* The program may never make this load, so it must not fault or count as an access. The library is
+ * asked only when the branch's condition is undefined. */
+static LLVMValueRef peek(const struct search *search, LLVMValueRef address, LLVMTypeRef type,
+                         LLVMValueRef *source)
+{
+    LLVMValueRef room = add_local(function_of(search->branch), sizeof(struct gpushim__peek));
+    LLVMValueRef condition = stand_in_for(search, LLVMGetCondition(search->branch));
+    LLVMBuilderRef builder = before(search->branch);
+    LLVMValueRef is_unknown = at_offset(builder, room, offsetof(struct gpushim__peek, is_unknown));
+    LLVMBuildStore(builder, i64(0), room);
+    LLVMBuildStore(builder, i32(0), is_unknown);
+    address = BUILD(Freeze, BUILD(PointerCast, address, POINTER));
+    call_if(builder, BUILD(IsNotNull, condition), "gpushim__check_peek",
+            ARGUMENTS(address, i64(size_of(type)), room));
+    *source = either(builder, *source, BUILD(Load2, I32, is_unknown));
+    return from_bits(builder, BUILD(Load2, I64, room), type);
+}
+
+/* Makes `source` other than 0 if the result is not known, or comes from an undefined value. */
 static LLVMValueRef ahead(const struct search *search, LLVMValueRef value, LLVMValueRef *source)
 {
     if (is_at_hand(search, value)) {
         if (taint_of(value)) {
-            LLVMBuilderRef builder = before(search->branch);
-            struct stand_in its = {BUILD(Freeze, i32(0)), value};
-            *APPEND(search->guard->stand_ins, search->guard->stand_in_count) = its;
-            *source = either(builder, *source, its.source);
+            LLVMValueRef its_source = stand_in_for(search, value);
+            *source = either(before(search->branch), *source, its_source);
         }
         return value;
     }
+    if (LLVMIsALoadInst(value) && !is_plainly_within(operand(value, 0), size_of(LLVMTypeOf(value))))
+        return peek(search, ahead(search, operand(value, 0), source), LLVMTypeOf(value), source);
     LLVMValueRef clone = LLVMInstructionClone(value);
     for (unsigned i = 0; i < operand_count(value); i++)
         LLVMSetOperand(clone, i, ahead(search, operand(value, i), source));

@@ -6,6 +6,7 @@
 #include "peers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* For accesses that need no shadow, whose offset is then their address. */
 static struct gpushim__region anywhere = {.bytes = SIZE_MAX, .space = GPUSHIM__LOCAL_SPACE};
@@ -224,6 +225,28 @@ static bool find_object(uintptr_t pointer, struct object *found)
     return find_constant(pointer, found);
 }
 
+/* In the part of its stack that the running thread is using. */
+static bool is_on_own_stack(uintptr_t address, size_t bytes)
+{
+    uintptr_t top = (uintptr_t)gpushim__stack_of(gpushim__running())->top;
+    return address >= (uintptr_t)__builtin_frame_address(0) && address <= top - bytes;
+}
+
+void gpushim__check_peek(const void *address, size_t bytes, struct gpushim__peek *peek)
+{
+    uintptr_t at = (uintptr_t)address;
+    struct object found = {.region = &anywhere};
+    bool is_readable = is_on_own_stack(at, bytes) ||
+                       (find_object(at, &found) && gpushim__holds(&found.seen, at, bytes));
+    *peek = (struct gpushim__peek){.is_unknown = !is_readable};
+    if (!is_readable)
+        return;
+    struct gpushim__state state;
+    gpushim__check_get_state(NULL, address, bytes, 0, &state);
+    peek->is_unknown = state.source != 0;
+    memcpy(&peek->bits, (void *)((uintptr_t)found.region->real + at - found.region->start), bytes);
+}
+
 /* ---- Verdicts -------------------------------------------------------------------------------- */
 
 struct attempt {
@@ -291,7 +314,6 @@ static struct gpushim__region *judge(const struct attempt *it, struct object obj
     record->region = object.region;
     record->start = seen->start;
     record->bytes = seen->bytes;
-    gpushim__now.spaces |= 1u << seen->space;
     return object.region;
 }
 
@@ -313,9 +335,7 @@ static struct gpushim__region *judge_local(const struct attempt *it)
                                     meant->variable->extent.__size);
         return refuse(it, &local.seen);
     }
-    if (it->address - (uintptr_t)__builtin_frame_address(0) <
-        (uintptr_t)gpushim__stack_of(gpushim__running())->top -
-            (uintptr_t)__builtin_frame_address(0))
+    if (is_on_own_stack(it->address, 1))
         return &anywhere;
     return forbid(it, "the stack, outside any live variable",
                   "a local variable ends when its function or its thread does");

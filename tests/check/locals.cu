@@ -183,6 +183,47 @@ CASE(guard_comes_last)
         out[I] += 4;
 }
 
+/* The test that settles the first is not reached, since an undefined value is 0 here. */
+CASE(guard_in_memory)
+{
+    __shared__ bool has_data[BLOCK];
+    bool own[2];
+    has_data[T] = own[0] = own[1] = T < 40 + bug;
+    int value; // DECLARED guard_in_memory
+    if (T < 40)
+        value = in[I];
+    out[I] = 0;
+    if (value > 0 && has_data[T]) // BUG guard_in_memory
+        out[I] += 1;
+    if (value > 0 && own[T % 2])
+        out[I] += 2;
+    if (value > 0 && T < 40 + in[0])
+        out[I] += 4;
+    if (value > 0 && min(T / (int)blockDim.y, 50) < 40)
+        out[I] += 8;
+}
+
+/* A test that could not be made settles nothing. */
+CASE(guard_out_of_bounds)
+{
+    int value; // DECLARED guard_out_of_bounds
+    if (!bug)
+        value = 0;
+    if (value > 0 && in[N + T] > 0) // BUG guard_out_of_bounds
+        out[I] = 1;
+}
+
+CASE(guard_is_undefined_in_shared)
+{
+    __shared__ int tile[BLOCK];
+    int value; // DECLARED guard_is_undefined_in_shared
+    if (!bug)
+        value = in[I];
+    tile[T] = value;
+    if (value > 0 && tile[T] > 0) // BUG guard_is_undefined_in_shared
+        out[I] = 1;
+}
+
 /* The test that settles the first is of a value that the same branch decides. */
 CASE(guard_is_chosen_too)
 {
@@ -362,6 +403,21 @@ CASE(shifted_in)
     for (int k = bug; k < 4; k++)
         word = word << 8 | (in[k] & 0xff);
     out[I] = (int)word; // BUG shifted_in
+}
+
+CASE(multiplied_in)
+{
+    unsigned word; // DECLARED multiplied_in
+    for (int k = bug; k < 4; k++)
+        word = word * 256 + (in[k] & 0xff);
+    out[I] = (int)word; // BUG multiplied_in
+}
+
+CASE(low_half_of_product)
+{
+    unsigned word; // DECLARED low_half_of_product
+    word = (word & 0xffff0000) | T;
+    out[I] = (int)(word * (2 * I + 1) & ((0x10000 << bug) - 1)); // BUG low_half_of_product
 }
 
 CASE(fields_inserted)
@@ -609,6 +665,9 @@ static const struct form forms[] = {
     FORM(chosen_element, "uninitialized"),
     FORM(dropped_results, "uninitialized"),
     FORM(guard_comes_last, "uninitialized"),
+    FORM(guard_in_memory, "uninitialized"),
+    FORM(guard_out_of_bounds, "uninitialized"),
+    FORM(guard_is_undefined_in_shared, "uninitialized"),
     FORM(guard_is_chosen_too, "uninitialized"),
     FORM(guard_is_undefined, "uninitialized"),
     FORM(short_loop, "uninitialized"),
@@ -625,6 +684,8 @@ static const struct form forms[] = {
     FORM(bit_field, "uninitialized"),
     FORM(bit_fields_stored, "clean"),
     FORM(shifted_in, "uninitialized"),
+    FORM(multiplied_in, "uninitialized"),
+    FORM(low_half_of_product, "uninitialized"),
     FORM(fields_inserted, "uninitialized"),
     FORM(in_a_union, "uninitialized"),
     FORM(by_pointer, "uninitialized"),
