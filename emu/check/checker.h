@@ -34,8 +34,7 @@ gpushim__location gpushim__host_location(void);
 /* Of the host's instruction that a signal interrupted, given its handler's third argument. */
 gpushim__location gpushim__signal_location(const void *context);
 
-/* The site of a location in a kernel. NULL for the host's, and once the kernel has been unloaded.
- */
+/* A lasting copy of the site of a location in a kernel. NULL for the host's. */
 const struct gpushim__site *gpushim__site_at(gpushim__location location);
 
 /* ---- Memory ---------------------------------------------------------------------------------- */
@@ -131,9 +130,6 @@ struct gpushim__access {
 
 extern uint64_t gpushim__slices; /* of time, that all checked blocks have used up */
 
-/* spins.c: the calling pthread has been told that work is not done. This needs no lock. */
-void gpushim__found_busy(void);
-
 /* ---- Reports --------------------------------------------------------------------------------- */
 
 enum gpushim__kind {
@@ -167,8 +163,9 @@ struct gpushim__party gpushim__party_of(const struct gpushim__checked_thread *th
 
 /* A report is made in this order:
  *
- *     if (!gpushim__report(GPUSHIM__SHARED_RACE, &now, earlier.location, "data race on shared
- * memory")) return; gpushim__note_access(&now, "reads", region, offset, bytes, variable);
+ *     if (!gpushim__report(GPUSHIM__SHARED_RACE, &now, earlier.location, "data race"))
+ *         return;
+ *     gpushim__note_access(&now, "reads", region, offset, bytes, variable);
  *     gpushim__note(&earlier, "wrote them, and no barrier separates the two accesses");
  *     gpushim__advise("add a barrier before this read");
  *

@@ -136,7 +136,7 @@ size_t gpushim__most_freed_span(void);     /* that freed regions may keep, in al
 bool gpushim__in_arena(uintptr_t address); /* this needs no lock */
 void gpushim__unprotect(uintptr_t start, size_t bytes);
 
-/* Device memory is open while some launch of code that is not checked code is running. */
+/* Device memory is open while some launch without checked code is running. */
 void gpushim__expose_regions(bool open, struct gpushim__region *const *regions, size_t count);
 void gpushim__leave_arena(void); /* to the parent, in the child of a fork */
 
@@ -192,8 +192,7 @@ struct gpushim__activity {
     TAILQ_HEAD(, gpushim__checked_launch) pending; /* those that are not done, the oldest first */
     unsigned unseen;           /* those that are running, other than checked code */
     atomic_uint may_need_host; /* those of which that is set; this needs no lock */
-    atomic_uint waiting;       /* host threads that wait for work; this and the next need no lock */
-    _Atomic uint64_t asked_ns; /* when one was last told that work is not done */
+    atomic_uint waiting;       /* host threads that wait for work; nor does this */
 };
 
 extern struct gpushim__activity gpushim__activity;
@@ -296,7 +295,6 @@ struct gpushim__now {
     uint64_t reviews;                   /* those begun by any block, which so tell the time */
     uint64_t moved_in;                  /* when a thread last returned, or passed a grid barrier */
     int accesses_left;                  /* in this slice of time */
-    unsigned spaces;                    /* a bit for each that has been touched of late */
     LIST_HEAD(, gpushim__resident) residents;
 };
 

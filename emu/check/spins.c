@@ -4,7 +4,7 @@
  * has read before. A block has stalled if, through a whole review, each of its threads was idle or
  * stayed at one barrier. If all of a launch's have, and nothing has moved since, blocks that have
  * yet to start get their chance. If that is so of all blocks, only the host can end the wait, so it
- * is a deadlock when the host cannot, or plainly will not. */
+ * is a deadlock once all of the host's threads are blocked. */
 #include "frame.h"
 
 #include "emu/executor.h"
@@ -24,7 +24,7 @@ enum { SLICE_ACCESSES = 64 * 1024, NAP_US = 1000, FEWEST_LOOKS = 8 };
 #define MILLISECOND UINT64_C(1000000)
 #define EAGER_NS (20 * MILLISECOND)     /* the host may answer at any moment */
 #define SETTLED_NS (100 * MILLISECOND)  /* every other pthread has been blocked for this long */
-#define PATIENT_NS (5000 * MILLISECOND) /* the host has had time to queue what is waited for */
+#define PATIENT_NS (5000 * MILLISECOND) /* the user is told of a spin after this long */
 
 /* The spell during which all blocks have been found stalled, over and over. */
 static struct {
@@ -72,8 +72,7 @@ static bool is_blocked(long thread)
            (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
 }
 
-/* But for one, if `excepted` is not 0. */
-static bool all_others_are_blocked(long excepted)
+static bool all_others_are_blocked(void)
 {
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
@@ -81,34 +80,16 @@ static bool all_others_are_blocked(long excepted)
     bool blocked = true;
     for (const struct dirent *task; blocked && (task = readdir(tasks));) {
         long thread = strtol(task->d_name, NULL, 10);
-        blocked = thread == 0 || thread == gettid() || thread == excepted || is_blocked(thread);
+        blocked = thread == 0 || thread == gettid() || is_blocked(thread);
     }
     closedir(tasks);
     return blocked;
 }
 
-static atomic_long asker; /* the last pthread to be told that work is not done */
-
-void gpushim__found_busy(void)
+/* Where pthreads cannot be seen, a long wait for the device has to stand for the proof. */
+static bool host_seems_blocked(void)
 {
-    asker = gettid();
-    gpushim__activity.asked_ns = gpushim__now_ns();
-}
-
-/* Only new work can change what the blocks are watching, and the one pthread that is not blocked
- * keeps asking about the old. Where pthreads cannot be seen, any wait has to be enough. */
-static bool host_only_waits(uint64_t now_ns)
-{
-    enum {
-        HOSTS = 1 << GPUSHIM__MANAGED_SPACE | 1 << GPUSHIM__PINNED_SPACE |
-                1 << GPUSHIM__REGISTERED_SPACE | 1 << GPUSHIM__VARIABLE_SPACE
-    };
-    bool asks = gpushim__activity.asked_ns + SETTLED_NS > now_ns;
-    if (gpushim__activity.unseen > 0)
-        return false;
-    if (!can_read_calls())
-        return asks || gpushim__activity.waiting > 0;
-    return asks && !(gpushim__now.spaces & HOSTS) && all_others_are_blocked(asker);
+    return gpushim__activity.waiting > 0 && gpushim__activity.unseen == 0 && !can_read_calls();
 }
 
 /* ---- Blocks ---------------------------------------------------------------------------------- */
@@ -120,8 +101,7 @@ static bool is_before(const struct gpushim__resident *a, const struct gpushim__r
                : gpushim__launch_of(a)->serial < gpushim__launch_of(b)->serial;
 }
 
-/* A note for each loop that some of the block's threads spin in, and that is not among `locations`.
- */
+/* Adds a note for each loop that the block's threads spin in, unless it is among `locations`. */
 static size_t note_spinners(const struct gpushim__resident *resident, gpushim__location *locations,
                             size_t count, size_t most)
 {
@@ -142,13 +122,28 @@ static size_t note_spinners(const struct gpushim__resident *resident, gpushim__l
     return count;
 }
 
-static _Noreturn void report_deadlock(struct gpushim__resident *resident)
+static struct gpushim__party first_spinner(const struct gpushim__resident *resident)
 {
-    enum { MOST_LOOPS = 4 };
     const struct gpushim__thread_state *first = resident->threads;
     while (first->idled_in < resident->stalled_in)
         first++;
-    struct gpushim__party party = gpushim__party_of(&first->thread, first->spins_at);
+    return gpushim__party_of(&first->thread, first->spins_at);
+}
+
+static void warn_of_spin(const struct gpushim__resident *resident)
+{
+    struct gpushim__party party = first_spinner(resident);
+    const struct gpushim__site *site = gpushim__site_at(party.location);
+    gpushim__log(GPUSHIM_LOG_WARN,
+                 "kernel '%s' is spinning at %s:%u, and only the host can end that. If the host "
+                 "is just polling for the kernel's end, this is a deadlock",
+                 party.kernel, site->file, site->line);
+}
+
+static _Noreturn void report_deadlock(struct gpushim__resident *resident)
+{
+    enum { MOST_LOOPS = 4 };
+    struct gpushim__party party = first_spinner(resident);
     uint64_t left = gpushim__blocks_left(resident->block.context);
     if (gpushim__report(GPUSHIM__DEADLOCK, &party, 0, "a loop waits for ever")) {
         gpushim__location locations[MOST_LOOPS];
@@ -199,8 +194,6 @@ static void sit_out_lull(struct gpushim__resident *resident)
     if (lull.moved_in != all.moved_in || lull.lock_count != gpushim__lock_count) {
         lull.since_ns = now_ns;
         lull.looks = 0;
-        gpushim__now.spaces = 0;
-        gpushim__forget_routes();
     }
     lull.moved_in = all.moved_in;
     lull.lock_count = gpushim__lock_count;
@@ -214,17 +207,16 @@ static void sit_out_lull(struct gpushim__resident *resident)
     gpushim__print_reports();
     if (!(gpushim__checks & GPUSHIM__CHECK_SYNC))
         return;
-    lull.looks = all_others_are_blocked(0) ? lull.looks + 1 : 0;
+    lull.looks = all_others_are_blocked() ? lull.looks + 1 : 0;
     if (lull.looks <= 1)
         lull.blocked_since_ns = now_ns;
     bool overdue = now_ns - lull.since_ns > PATIENT_NS;
     if ((lull.looks >= FEWEST_LOOKS && now_ns - lull.blocked_since_ns > SETTLED_NS) ||
-        (overdue && host_only_waits(now_ns)))
+        (overdue && host_seems_blocked()))
         report_deadlock(resident);
     if (overdue && !lull.warned) {
         lull.warned = true;
-        gpushim__log(GPUSHIM_LOG_WARN, "kernel '%s' is spinning, and only the host can end that",
-                     resident->block.launch->kernel);
+        warn_of_spin(resident);
     }
 }
 

@@ -439,8 +439,6 @@ void gpushim__check_ran_ahead(void)
 void gpushim__check_host(enum gpushim__host_event what, struct gpushim__device *device,
                          struct gpushim__queue *queue, struct gpushim__event *event)
 {
-    if (what == GPUSHIM__FOUND_BUSY)
-        gpushim__found_busy();
     if (what == GPUSHIM__WILL_WAIT || what == GPUSHIM__HAS_WAITED)
         gpushim__activity.waiting += what == GPUSHIM__WILL_WAIT ? 1 : UINT_MAX;
     if (what == GPUSHIM__FOUND_BUSY || what == GPUSHIM__WILL_WAIT || !gpushim__shadowing())

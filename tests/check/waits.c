@@ -52,7 +52,7 @@ GPUSHIM_KERNEL(await, (int *, flag), (int, count))
 {
     if (gpushim_thread_idx().x == 0) {
         gpushim_atomic_add(flag, 1);
-        /* too_few=deadlock, silent_host=deadlock, asking_host=deadlock */
+        /* too_few=deadlock, silent_host=deadlock */
         while (gpushim_atomic_add(flag, 0) < count) {
         }
     }
@@ -110,7 +110,7 @@ GPUSHIM_KERNEL(race_at_the_end, (int *, out))
 #include <stdbool.h>
 #include <unistd.h>
 
-enum { N = 64, LONGER_THAN_A_VERDICT_US = 300 * 1000 };
+enum { N = 64, LONGER_THAN_A_VERDICT_US = 300 * 1000, POLL_US = 50 };
 
 #define SHAPE(blocks, threads) (&(gpushim_config){.grid = {blocks}, .block = {threads}})
 
@@ -158,10 +158,14 @@ static void play(const char *scene)
         gpushim_launch(await, stream, SHAPE(20, 32), flag, 21);
     if (SCENE(silent_host))
         gpushim_launch(await, stream, SHAPE(1, 32), hosts, 2);
-    if (SCENE(asking_host)) { /* it is never blocked, so only time can tell */
+    if (SCENE(asking_host)) { /* asking_host=clean */
+        bool done = false;
         gpushim_launch(await, stream, SHAPE(1, 32), flag, 2);
-        for (bool done = false; gpushim_stream_query(stream, &done) == GPUSHIM_OK && !done;)
-            usleep(1000);
+        for (int us = 0; us < LONGER_THAN_A_VERDICT_US; us += POLL_US) {
+            MUST(gpushim_stream_query(stream, &done) == GPUSHIM_OK && !done);
+            usleep(POLL_US);
+        }
+        gpushim_launch(await, other, SHAPE(1, 32), flag, 2);
     }
     if (SCENE(setter_waits))
         gpushim_launch(behind_barrier, stream, SHAPE(1, N), flag);

@@ -33,7 +33,7 @@ GPUSHIM_CHECK=race play 66 ./waits left_racing
 GPUSHIM_CHECK=race play 0 ./waits left_spinning
 expect_line err "kernel 'await' has not ended at exit"
 
-# However long another thread takes, it may yet end the wait. Here a millisecond seems a second.
+# However long a thread of the host takes, it may yet end the wait. Here a millisecond seems a second.
 if [[ $CC != *-fsanitize* && -r /proc/self/syscall ]]; then
     "${cc[@]}" -shared -fPIC -o clock.so -x c - <<'END'
 #include <sys/time.h>
@@ -46,8 +46,10 @@ int clock_gettime(clockid_t clock, struct timespec *now)
     return 0;
 }
 END
-    LD_PRELOAD=./clock.so ./waits slow_thread >out 2>err || fail "$(cat err)"
-    expect_line out '^GPUSHIM_OK'
+    for scene in slow_thread asking_host; do
+        LD_PRELOAD=./clock.so ./waits "$scene" >out 2>err || fail "$(cat err)"
+        expect_line out '^GPUSHIM_OK'
+    done
 fi
 
 # Without its check, a stuck barrier is the fault that it always is.
