@@ -1,11 +1,12 @@
 /* The race checker against a model that keeps a whole vector clock for every thread, and every
  * access for ever. Random events drive both. Accesses that the model finds racy are mostly left
  * out, so that long runs are free of races; each run then ends with one that only just is not. */
+#include "unit.h"
+
 #include "emu/check/frame.h"
 #include "emu/check/history.h"
 #include "emu/check/host_variables.h"
 
-#include <check.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,14 +38,6 @@ static const struct gpushim__site sites[LOCATIONS] = {
 
 unsigned gpushim__checks = GPUSHIM__CHECK_RACE;
 static unsigned reports, admissions; /* of races, and of having forgotten */
-
-void *gpushim__need(size_t bytes)
-{
-    void *memory = calloc(1, bytes);
-    if (!memory)
-        abort();
-    return memory;
-}
 
 void *gpushim__grow(void *array, size_t count, size_t *capacity, size_t size)
 {
@@ -446,15 +439,6 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("clocks");
-    TCase *cases = tcase_create("clocks");
-    tcase_set_timeout(cases, 300);
-    tcase_add_test(cases, agrees_with_vector_clocks);
-    tcase_add_test(cases, forgetting_is_admitted_and_invents_no_race);
-    suite_add_tcase(suite, cases);
-    SRunner *suites = srunner_create(suite);
-    srunner_run_all(suites, CK_ENV);
-    int failed = srunner_ntests_failed(suites);
-    srunner_free(suites);
-    return failed > 0;
+    return run_tests("clocks", (const TTest *[]){agrees_with_vector_clocks,
+                                                 forgetting_is_admitted_and_invents_no_race, NULL});
 }

@@ -27,7 +27,7 @@ EXTRA_DIST += tests/check/host_variables.sh tests/check/variables.cu
 if HAVE_CHECK
 TESTS += tests/check/clocks
 check_PROGRAMS += tests/check/clocks
-tests_check_clocks_SOURCES = tests/check/clocks_test.c
+tests_check_clocks_SOURCES = tests/check/clocks_test.c tests/check/unit.h
 tests_check_clocks_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 # Its own functions for reports and sites stand in for the library's.
 tests_check_clocks_LDFLAGS = -Wl,--allow-multiple-definition
@@ -35,13 +35,13 @@ tests_check_clocks_LDADD = lib/libcore.la $(CHECK_LIBS)
 
 TESTS += tests/check/stream_clocks
 check_PROGRAMS += tests/check/stream_clocks
-tests_check_stream_clocks_SOURCES = tests/check/stream_clocks_test.c
+tests_check_stream_clocks_SOURCES = tests/check/stream_clocks_test.c tests/check/unit.h
 tests_check_stream_clocks_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 tests_check_stream_clocks_LDADD = lib/libcore.la $(CHECK_LIBS)
 
 TESTS += tests/check/transfer_tree
 check_PROGRAMS += tests/check/transfer_tree
-tests_check_transfer_tree_SOURCES = tests/check/transfer_tree_test.c
+tests_check_transfer_tree_SOURCES = tests/check/transfer_tree_test.c tests/check/unit.h
 tests_check_transfer_tree_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 tests_check_transfer_tree_LDADD = lib/libcore.la $(CHECK_LIBS)
 endif

@@ -1,8 +1,8 @@
 /* The clocks of streams, which share their nodes, against plain arrays. Random steps drive both. */
-#include "emu/check/checker.h"
+#include "unit.h"
+
 #include "emu/check/clock.h"
 
-#include <check.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,14 +15,6 @@ enum { SLOTS = sizeof slots / sizeof *slots };
 static struct gpushim__clock clocks[CLOCKS];
 static uint64_t models[CLOCKS][SLOTS], limits[SLOTS];
 static unsigned seed;
-
-void *gpushim__need(size_t bytes)
-{
-    void *memory = calloc(1, bytes);
-    if (!memory)
-        abort();
-    return memory;
-}
 
 static unsigned below(unsigned count)
 {
@@ -90,14 +82,5 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("stream clocks");
-    TCase *cases = tcase_create("stream clocks");
-    tcase_set_timeout(cases, 300);
-    tcase_add_test(cases, agree_with_arrays);
-    suite_add_tcase(suite, cases);
-    SRunner *suites = srunner_create(suite);
-    srunner_run_all(suites, CK_ENV);
-    int failed = srunner_ntests_failed(suites);
-    srunner_free(suites);
-    return failed > 0;
+    return run_tests("stream clocks", (const TTest *[]){agree_with_arrays, NULL});
 }

@@ -1,7 +1,8 @@
 /* The tree of transfers, against a plain array. Random steps drive both. */
+#include "unit.h"
+
 #include "emu/check/transfer_tree.h"
 
-#include <check.h>
 #include <stdlib.h>
 
 enum { STEPS = 4000, SPACE = 20000 };
@@ -12,14 +13,6 @@ static struct {
     bool was_met;
 } model[STEPS];
 static unsigned seed = 1;
-
-void *gpushim__need(size_t bytes)
-{
-    void *memory = calloc(1, bytes);
-    if (!memory)
-        abort();
-    return memory;
-}
 
 static size_t below(size_t count)
 {
@@ -75,14 +68,6 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("transfer tree");
-    TCase *cases = tcase_create("transfer tree");
-    tcase_set_timeout(cases, 300);
-    tcase_add_test(cases, a_search_meets_all_that_is_in_its_final_range);
-    suite_add_tcase(suite, cases);
-    SRunner *suites = srunner_create(suite);
-    srunner_run_all(suites, CK_ENV);
-    int failed = srunner_ntests_failed(suites);
-    srunner_free(suites);
-    return failed > 0;
+    return run_tests("transfer tree",
+                     (const TTest *[]){a_search_meets_all_that_is_in_its_final_range, NULL});
 }
