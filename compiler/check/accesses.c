@@ -238,11 +238,6 @@ static void check_store(LLVMValueRef store)
     replace(store, NULL);
 }
 
-static LLVMValueRef length_of(LLVMValueRef bulk)
-{
-    return LLVMBuildZExtOrBitCast(before(bulk), operand(bulk, 2), I64, "");
-}
-
 static void check_fill(LLVMValueRef fill)
 {
     struct side side = {fill, 0, true};

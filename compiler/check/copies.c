@@ -136,6 +136,11 @@ bool is_copy(LLVMValueRef instruction)
     return LLVMIsAMemIntrinsic(instruction) && !LLVMIsAMemSetInst(instruction);
 }
 
+LLVMValueRef length_of(LLVMValueRef bulk)
+{
+    return LLVMBuildZExtOrBitCast(before(bulk), operand(bulk, 2), I64, "");
+}
+
 bool is_own(LLVMValueRef pointer)
 {
     return is_local(underlying_object(pointer)) || is_table(underlying_object(pointer));

@@ -117,7 +117,8 @@ bool is_plainly_within(LLVMValueRef pointer, uint64_t bytes); /* a local or a ta
 bool has_fixed_size(LLVMValueRef access, uint64_t *bytes);
 
 bool is_copy(LLVMValueRef instruction);
-bool is_own(LLVMValueRef pointer); /* plainly into a local or a table */
+LLVMValueRef length_of(LLVMValueRef bulk); /* a copy or a fill, as an i64 */
+bool is_own(LLVMValueRef pointer);         /* plainly into a local or a table */
 
 /* ---- shadows.c ---- */
 

@@ -245,11 +245,6 @@ static void follow_store(LLVMValueRef store)
 
 /* ---- Copies and fills ------------------------------------------------------------------------ */
 
-static LLVMValueRef length_of(LLVMValueRef bulk)
-{
-    return LLVMBuildZExtOrBitCast(before(bulk), operand(bulk, 2), I64, "");
-}
-
 static void clear_bits(LLVMValueRef bulk)
 {
     LLVMBuilderRef builder = before(bulk);

@@ -184,8 +184,7 @@ static void review(struct gpushim__page_watch *watch, bool may_close)
     }
 }
 
-/* A fault kills a thread that blocks its signal, and Valgrind's registers are not exact after one.
- */
+/* A fault kills a thread that blocks SIGSEGV, and leaves Valgrind's registers inexact. */
 static bool survives_faults(void)
 {
     sigset_t blocked;

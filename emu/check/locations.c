@@ -81,9 +81,7 @@ static void keep_site(struct gpushim__site *copy, const struct gpushim__site *si
     }
 }
 
-/* A call that is open already gets the location that it had then, so recursion leaves the tree
- * small.
- */
+/* A recursive call gets the location of the one that is already open, so the tree stays small. */
 struct gpushim__record *gpushim__record_slowly(struct gpushim__site *site, gpushim__location calls)
 {
     struct gpushim__record *record = site->record;

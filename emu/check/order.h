@@ -4,8 +4,7 @@
 
 #include "knowledge.h"
 
-/* How far a fence or an atomic reaches: to its block, to its device, or to the other devices too.
- */
+/* How far a fence or an atomic reaches: to its block, its device, or the other devices too. */
 enum gpushim__range { GPUSHIM__NEAR, GPUSHIM__FAR, GPUSHIM__ALL_DEVICES, GPUSHIM__RANGES };
 
 static inline enum gpushim__range gpushim__range_of(const struct gpushim__operation *launch,

@@ -291,8 +291,7 @@ void gpushim__watch(const struct visit *visit, enum gpushim__plane plane, const 
 
 /* ---- The events ------------------------------------------------------------------------------ */
 
-/* A scalar's load reports what is not set, and a struct's passes it on to `unset`, if there is one.
- */
+/* A scalar's load reports unwritten bytes. A struct's passes them on to `unset`, if given. */
 static void read_and_watch(const struct gpushim__access *access, bool scalar, unsigned char *unset)
 {
     struct visit visit = begin(access);

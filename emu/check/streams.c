@@ -50,8 +50,8 @@ static STAILQ_HEAD(, slot) closed = STAILQ_HEAD_INITIALIZER(closed);
 static SLIST_HEAD(, slot) hearing;
 static size_t hearing_count;
 
-/* Each piece of work goes through `hearing`. So what more streams than this have heard, all have.
- */
+/* Each piece of work walks the list of streams that have seen a flag. If it grows longer than this,
+ * every stream counts as ordered by those flags. */
 enum { MOST_HEARING = 256 };
 static struct gpushim__clock heard_by_all;
 

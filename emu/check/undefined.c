@@ -45,8 +45,8 @@ static void set_sources(struct gpushim__shadow *shadow, size_t offset, size_t by
             sources_in(shadow)[at / WORD] = source;
 }
 
-/* NULL if it has none that is the running block's, and `bytes` at `offset` are not to be undefined.
- */
+/* The running block's, which is made if some bytes at `offset` are to be undefined; else NULL if it
+ * has none. */
 static struct gpushim__shadow *shared_shadow(size_t offset, size_t undefined_bytes)
 {
     struct gpushim__resident *resident = gpushim__now.resident;
