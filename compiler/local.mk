@@ -28,6 +28,7 @@ compiler_gpushim_device_SOURCES = \
     compiler/ptx/passes.h compiler/ptx/ptx.h compiler/ptx/reals.c compiler/ptx/reals.h \
     compiler/ptx/scopes.c compiler/ptx/spaces.c compiler/ptx/special.c compiler/ptx/statements.c \
     compiler/ptx/syntax.h compiler/ptx/video.c compiler/ptx/waits.h compiler/ptx/warps.c \
+    compiler/normalise/addresses.c \
     compiler/normalise/floats.c compiler/normalise/fuse.c compiler/normalise/integers.c \
     compiler/normalise/memory.c compiler/normalise/passes.h compiler/normalise/small_floats.c \
     compiler/scalar/converge.c compiler/scalar/debug.c compiler/scalar/devices.c \

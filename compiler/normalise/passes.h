@@ -13,6 +13,7 @@ void normalise_integers(LLVMModuleRef module);
 void normalise_conversions(LLVMModuleRef module);
 
 /* After it: */
+void normalise_shared_addresses(LLVMModuleRef module);
 void fuse_products(LLVMModuleRef module);
 void normalise_small_floats(LLVMModuleRef module);
 void normalise_extremes(LLVMModuleRef module);

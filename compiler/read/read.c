@@ -99,6 +99,7 @@ static bool normalise(struct program program)
     list_contents(&program);
     run_passes(module, "globaldce");
 
+    normalise_shared_addresses(module);
     fuse_products(module);
     normalise_small_floats(module);
     normalise_extremes(module);

@@ -212,6 +212,15 @@ GPUSHIM__API void gpushim__check_get_state(struct gpushim__shadow *shadow, const
 GPUSHIM__API void gpushim__check_put_state(struct gpushim__shadow *shadow, const void *address,
                                            size_t bytes, uint32_t source, uint64_t bits);
 
+/* What a load of up to 8 bytes would give now. This is no access, and any address will do. */
+struct gpushim__peek {
+    uint64_t bits;
+    uint32_t is_unknown; /* the load would be faulty, or its value undefined */
+};
+
+GPUSHIM__API void gpushim__check_peek(const void *address, size_t bytes,
+                                      struct gpushim__peek *peek);
+
 /* While this is 0, all that is in shared memory is defined. */
 GPUSHIM__API extern uint32_t gpushim__undefined_in_shared;
 

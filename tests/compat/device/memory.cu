@@ -1,4 +1,4 @@
-// Atomics, barriers that vote, hinted loads and stores, and textures.
+// Atomics, barriers that vote, hinted loads and stores, addresses that wrap, and textures.
 #include "check.h"
 
 #include <cuda_fp16.h>
@@ -80,6 +80,32 @@ static void check_hints()
     EXPECT(out[9].x == 4 && out[9].y == 3 && out[9].z == 2 && out[9].w == 1 && shorts[9] == 9);
 }
 
+static __device__ __noinline__ int element_before(const int *row, unsigned at)
+{
+    return row[at - 1];
+}
+
+/* Shared addresses have 32 bits, so an unsigned subscript may stand for a negative one. */
+__global__ void wrapping(unsigned back)
+{
+    __shared__ int tiles[2][96];
+    unsigned t = threadIdx.x;
+    tiles[0][t] = tiles[1][t] = t;
+    __syncthreads();
+    const int *middle = back > 1 ? &tiles[0][32] : &tiles[1][32];
+    if (t < 64) {
+        REQUIRE(middle[t - back] == 32 + t - back);
+        REQUIRE((middle + 32)[~t] == 63 - t);
+        REQUIRE(element_before(middle, t) == 31 + t);
+    }
+}
+
+static void check_wrapping()
+{
+    wrapping<<<1, 96>>>(5);
+    finish();
+}
+
 template <class Texel> __global__ void fetch(cudaTextureObject_t texture, Texel *out)
 {
     out[threadIdx.x] = tex1Dfetch<Texel>(texture, int(threadIdx.x) - 1);
@@ -128,6 +154,7 @@ int main()
 {
     check_atomics();
     check_hints();
+    check_wrapping();
     check_textures();
     return verdict();
 }
