@@ -18,9 +18,10 @@ static struct usage {
     LIST_HEAD(, graph_memory) all_live;
 } usages[MOST_DEVICES];
 
+/* False once its device has been reset, after which other memory may have its address. */
 static bool is_current(const struct graph_memory *memory)
 {
-    return memory->device == memory->context->device;
+    return memory->device && memory->device == memory->context->device;
 }
 
 static struct graph_memory *memory_at(const void *start)

@@ -197,6 +197,24 @@ START_TEST(a_reset_ends_graph_memory)
 }
 END_TEST
 
+START_TEST(a_graph_that_outlives_a_reset_frees_nothing)
+{
+    setenv("GPUSHIM_EMU_DEVICES", "2", 1);
+    cudaGraph_t graph = new_graph();
+    cudaGraphNode_t node;
+    void *memory;
+    add_allocation(graph, &memory, NULL);
+    run_graph(graph);
+    OK(cudaDeviceReset());
+    OK(cudaSetDevice(1));
+    INVALID(cudaGraphAddMemFreeNode(&node, new_graph(), NULL, 0, memory));
+    char *fresh = zeros_in(DEVICE, BYTES); /* perhaps at the same address */
+    OK(cudaGraphDestroy(graph));
+    OK(cudaMemset(fresh, 1, BYTES));
+    OK(cudaFree(fresh));
+}
+END_TEST
+
 /* ---- User objects ---------------------------------------------------------------------------- */
 
 static cudaUserObject_t object_with(cudaHostFn_t destructor, unsigned count)
@@ -275,6 +293,7 @@ void add_graph_resource_tests(TCase *tcase)
     tcase_add_test(tcase, only_memory_that_is_freed_earlier_is_reused);
     tcase_add_test(tcase, captured_memory_is_counted_until_a_trim);
     tcase_add_test(tcase, a_reset_ends_graph_memory);
+    tcase_add_test(tcase, a_graph_that_outlives_a_reset_frees_nothing);
     tcase_add_test(tcase, an_object_lasts_through_clones_instances_and_launches);
     tcase_add_test(tcase, references_are_counted);
     tcase_add_test(tcase, a_destructor_runs_on_another_thread);
