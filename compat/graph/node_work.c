@@ -136,13 +136,14 @@ static bool own_child(struct work *work, struct node *node, const char *call)
 
 /* ---- Any work -------------------------------------------------------------------------------- */
 
-static int home_of(const void *pointer)
+/* The device whose memory it is, or cudaCpuDeviceId. A managed variable counts as the work's. */
+static int home_of(const void *pointer, const struct work *work)
 {
-    struct cudaPointerAttributes found = {0};
-    cudaPointerGetAttributes(&found, pointer);
-    return found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged
-               ? found.device
-               : cudaCpuDeviceId;
+    struct gpushim__place place;
+    if (!gpushim__locate(pointer, &place) || place.kind == GPUSHIM__PINNED)
+        return cudaCpuDeviceId;
+    const struct context *owner = gpushim__rt_owner(place.start);
+    return (owner ? owner : work->context)->index;
 }
 
 bool gpushim__rt_own_work(struct work *work, struct node *node, const char *call)
@@ -155,12 +156,12 @@ bool gpushim__rt_own_work(struct work *work, struct node *node, const char *call
         struct cudaMemcpy3DParms copy = work->copy;
         if (!gpushim__rt_resolve_arrays(&copy, call))
             return false;
-        work->homes.to = home_of(copy.dstPtr.ptr);
-        work->homes.from = home_of(copy.srcPtr.ptr);
+        work->homes.to = home_of(copy.dstPtr.ptr, work);
+        work->homes.from = home_of(copy.srcPtr.ptr, work);
         return true;
     }
     case cudaGraphNodeTypeMemset:
-        work->homes.to = work->homes.from = home_of(work->fill.dst);
+        work->homes.to = work->homes.from = home_of(work->fill.dst, work);
         return true;
     case cudaGraphNodeTypeGraph:
         return own_child(work, node, call);
