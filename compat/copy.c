@@ -120,6 +120,23 @@ static cudaError_t wait_unpromised(const struct stream *stream)
 
 /* ---- Copies ---------------------------------------------------------------------------------- */
 
+/* A GPU takes a pitch of 0 for a single row, which NVIDIA's volumeRender sample relies on. */
+static void imply_pitch(struct cudaPitchedPtr *volume, struct cudaPos at, struct cudaExtent box)
+{
+    if (volume->pitch == 0 && box.height == 1 && box.depth == 1 && at.y == 0 && at.z == 0)
+        volume->pitch = box.width;
+}
+
+/* Put a copy in terms of pointers, pitches and bytes. */
+static bool resolve(struct cudaMemcpy3DParms *copy, const char *call)
+{
+    if (!gpushim__rt_resolve_arrays(copy, call))
+        return false;
+    imply_pitch(&copy->dstPtr, copy->dstPos, copy->extent);
+    imply_pitch(&copy->srcPtr, copy->srcPos, copy->extent);
+    return true;
+}
+
 static bool has_pitches(const struct cudaMemcpy3DParms *copy, const char *call)
 {
     struct cudaExtent box = copy->extent;
@@ -142,7 +159,7 @@ static bool survey_copy(struct cudaMemcpy3DParms given, struct side *to, struct 
                         const char *call)
 {
     struct cudaMemcpy3DParms *copy = &given;
-    if (!gpushim__rt_resolve_arrays(copy, call))
+    if (!resolve(copy, call))
         return false;
     enum cudaMemcpyKind kind = copy->kind;
     struct cudaExtent box = copy->extent;
@@ -154,8 +171,7 @@ static bool survey_copy(struct cudaMemcpy3DParms given, struct side *to, struct 
         return false;
     }
 
-    /* Under unified addressing, a direction is wrong only if it calls pageable memory the device's.
-     */
+    /* With unified addressing, a direction is wrong only if it has pageable memory on a device. */
     bool both = kind == cudaMemcpyDeviceToDevice;
     return is_empty(box) ||
            (is_in_volume(copy->dstPtr, copy->dstPos, box, call) &&
@@ -173,7 +189,7 @@ bool gpushim__rt_check_copy(const struct work *work, const char *call)
 gpushim_status gpushim__rt_queue_copy(gpushim_stream *queue, const struct work *work)
 {
     struct cudaMemcpy3DParms copy = work->copy;
-    if (!gpushim__rt_resolve_arrays(&copy, "a copy")) /* a node's array may have been freed */
+    if (!resolve(&copy, "a copy")) /* a node's array may have been freed */
         return GPUSHIM_ERR_INVALID;
     struct side to = side_at(copy.dstPtr, copy.dstPos), from = side_at(copy.srcPtr, copy.srcPos);
     struct cudaExtent box = copy.extent;

@@ -125,6 +125,20 @@ START_TEST(rectangles_and_ranges_count_bytes)
 }
 END_TEST
 
+START_TEST(a_single_row_needs_no_pitch)
+{
+    int from[WIDTH] = {1, 2, 3, 4, 5, 6}, to[WIDTH] = {0};
+    cudaArray_t array = array_of(ints, WIDTH, 2, 0, 0);
+    char *memory = zeros_in(DEVICE, ROW);
+    OK(cudaMemcpy2DToArray(array, 0, 1, from, 0, ROW, 1, cudaMemcpyHostToDevice));
+    OK(cudaMemcpy2DFromArrayAsync(memory, 0, array, 0, 1, ROW, 1, cudaMemcpyDeviceToDevice, 0));
+    OK(cudaMemcpy2D(to, 0, memory, 0, ROW, 1, cudaMemcpyDeviceToHost));
+    EXPECT(memcmp(to, from, ROW) == 0);
+    GIVES(cudaMemcpy2DToArray(array, 0, 0, from, 0, ROW, 2, cudaMemcpyHostToDevice),
+          cudaErrorInvalidPitchValue);
+}
+END_TEST
+
 START_TEST(boxes_count_texels)
 {
     int from[DEPTH][HEIGHT][WIDTH], to[3] = {0};
@@ -278,6 +292,7 @@ void add_array_tests(TCase *tcase)
     tcase_add_loop_test(tcase, shapes_are_checked_and_counted, 0, COUNT(shapes));
     tcase_add_test(tcase, a_mipmap_owns_its_levels);
     tcase_add_test(tcase, rectangles_and_ranges_count_bytes);
+    tcase_add_test(tcase, a_single_row_needs_no_pitch);
     tcase_add_test(tcase, boxes_count_texels);
     tcase_add_test(tcase, graphs_copy_arrays);
     tcase_add_test(tcase, descriptions_of_textures_are_checked);
