@@ -43,7 +43,7 @@ GPUSHIM__ARRIVAL(__mbarrier_arrive, "mbarrier.arrive.b64")
 GPUSHIM__ARRIVAL(__mbarrier_arrive_and_drop, "mbarrier.arrive_drop.b64")
 
 /* A try may give up before its time, so it is a test. */
-#define GPUSHIM__TESTS(suffix, instruction, type, constraint)                                      \
+#define GPUSHIM__WAITS(suffix, instruction, type, constraint)                                      \
     GPUSHIM__WRAP bool __mbarrier_test_wait##suffix(__mbarrier_t *__barrier, type __phase)         \
     {                                                                                              \
         unsigned __is_over;                                                                        \
@@ -56,8 +56,8 @@ GPUSHIM__ARRIVAL(__mbarrier_arrive_and_drop, "mbarrier.arrive_drop.b64")
     {                                                                                              \
         return __mbarrier_test_wait##suffix(__barrier, __phase);                                   \
     }
-GPUSHIM__TESTS(, "mbarrier.test_wait.b64", __mbarrier_token_t, "l")
-GPUSHIM__TESTS(_parity, "mbarrier.test_wait.parity.b64", bool, "r")
+GPUSHIM__WAITS(, "mbarrier.test_wait.b64", __mbarrier_token_t, "l")
+GPUSHIM__WAITS(_parity, "mbarrier.test_wait.parity.b64", bool, "r")
 /* clang-format on */
 
 GPUSHIM__WRAP uint32_t __mbarrier_token_pending_count(__mbarrier_token_t __token)

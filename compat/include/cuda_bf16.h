@@ -20,7 +20,7 @@
 #else /* older GPUs add and multiply by an fma each, and two of those are never fused */
 #define GPUSHIM__FUSING GPUSHIM__UNFUSED
 #endif
-#define GPUSHIM__NAME(before, after) before##bfloat16##after
+#define GPUSHIM__AFFIX(before, after) before##bfloat16##after
 #ifndef __CUDA_NO_BFLOAT16_CONVERSIONS__
 #define GPUSHIM__WITH_CONVERSIONS
 #endif

@@ -14,7 +14,7 @@
 #define GPUSHIM__TWO_RAW __half2_raw
 #define GPUSHIM__FORMAT gpushim__binary16
 #define GPUSHIM__FUSING /* a product may be fused with a sum */
-#define GPUSHIM__NAME(before, after) before##half##after
+#define GPUSHIM__AFFIX(before, after) before##half##after
 #ifndef __CUDA_NO_HALF_CONVERSIONS__
 #define GPUSHIM__WITH_CONVERSIONS
 #endif

@@ -32,19 +32,19 @@ GPUSHIM__DECODERS(fp4, 4)
 #define __CUDA_FP4_TYPES_EXIST__
 
 #ifdef __CUDA_NO_FP4_CONVERSIONS__
-#define GPUSHIM__FP4_CONSTRUCTORS GPUSHIM__DROP
+#define GPUSHIM__FP4_CONSTRUCTORS GPUSHIM__OMIT
 #else
 #define GPUSHIM__FP4_CONSTRUCTORS GPUSHIM__KEEP
 #endif
 #ifdef __CUDA_NO_FP4_CONVERSION_OPERATORS__
-#define GPUSHIM__FP4_CASTS GPUSHIM__DROP
+#define GPUSHIM__FP4_CASTS GPUSHIM__OMIT
 #else
 #define GPUSHIM__FP4_CASTS GPUSHIM__KEEP
 #endif
 
-GPUSHIM__TYPES(__nv_fp4_e2m1, __nv_fp4x2_e2m1, __nv_fp4x4_e2m1, fp4, 4, GPUSHIM__FP4_CONSTRUCTORS,
-               GPUSHIM__FP4_CASTS, gpushim__decode(__code, gpushim__fp4_format(__NV_E2M1)), fp4,
-               __NV_E2M1, cudaRoundNearest)
+GPUSHIM__CLASSES(__nv_fp4_e2m1, __nv_fp4x2_e2m1, __nv_fp4x4_e2m1, fp4, 4, GPUSHIM__FP4_CONSTRUCTORS,
+                 GPUSHIM__FP4_CASTS, gpushim__decode(__code, gpushim__fp4_format(__NV_E2M1)), fp4,
+                 __NV_E2M1, cudaRoundNearest)
 #endif
 
 #endif

@@ -31,22 +31,22 @@ GPUSHIM__DECODERS(fp6, 8)
 #define __CUDA_FP6_TYPES_EXIST__
 
 #ifdef __CUDA_NO_FP6_CONVERSIONS__
-#define GPUSHIM__FP6_CONSTRUCTORS GPUSHIM__DROP
+#define GPUSHIM__FP6_CONSTRUCTORS GPUSHIM__OMIT
 #else
 #define GPUSHIM__FP6_CONSTRUCTORS GPUSHIM__KEEP
 #endif
 #ifdef __CUDA_NO_FP6_CONVERSION_OPERATORS__
-#define GPUSHIM__FP6_CASTS GPUSHIM__DROP
+#define GPUSHIM__FP6_CASTS GPUSHIM__OMIT
 #else
 #define GPUSHIM__FP6_CASTS GPUSHIM__KEEP
 #endif
 
-GPUSHIM__TYPES(__nv_fp6_e2m3, __nv_fp6x2_e2m3, __nv_fp6x4_e2m3, fp6, 8, GPUSHIM__FP6_CONSTRUCTORS,
-               GPUSHIM__FP6_CASTS, gpushim__decode(__code, gpushim__fp6_format(__NV_E2M3)), fp6,
-               __NV_E2M3, cudaRoundNearest)
-GPUSHIM__TYPES(__nv_fp6_e3m2, __nv_fp6x2_e3m2, __nv_fp6x4_e3m2, fp6, 8, GPUSHIM__FP6_CONSTRUCTORS,
-               GPUSHIM__FP6_CASTS, gpushim__decode(__code, gpushim__fp6_format(__NV_E3M2)), fp6,
-               __NV_E3M2, cudaRoundNearest)
+GPUSHIM__CLASSES(__nv_fp6_e2m3, __nv_fp6x2_e2m3, __nv_fp6x4_e2m3, fp6, 8, GPUSHIM__FP6_CONSTRUCTORS,
+                 GPUSHIM__FP6_CASTS, gpushim__decode(__code, gpushim__fp6_format(__NV_E2M3)), fp6,
+                 __NV_E2M3, cudaRoundNearest)
+GPUSHIM__CLASSES(__nv_fp6_e3m2, __nv_fp6x2_e3m2, __nv_fp6x4_e3m2, fp6, 8, GPUSHIM__FP6_CONSTRUCTORS,
+                 GPUSHIM__FP6_CASTS, gpushim__decode(__code, gpushim__fp6_format(__NV_E3M2)), fp6,
+                 __NV_E3M2, cudaRoundNearest)
 #endif
 
 #endif

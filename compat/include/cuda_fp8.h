@@ -93,25 +93,25 @@ GPUSHIM__ANYWHERE __nv_bfloat162_raw __nv_cvt_e8m0x2_to_bf162raw(const __nv_fp8x
 #define __CUDA_FP8_TYPES_EXIST__
 
 #ifdef __CUDA_NO_FP8_CONVERSIONS__
-#define GPUSHIM__FP8_CONSTRUCTORS GPUSHIM__DROP
+#define GPUSHIM__FP8_CONSTRUCTORS GPUSHIM__OMIT
 #else
 #define GPUSHIM__FP8_CONSTRUCTORS GPUSHIM__KEEP
 #endif
 #ifdef __CUDA_NO_FP8_CONVERSION_OPERATORS__
-#define GPUSHIM__FP8_CASTS GPUSHIM__DROP
+#define GPUSHIM__FP8_CASTS GPUSHIM__OMIT
 #else
 #define GPUSHIM__FP8_CASTS GPUSHIM__KEEP
 #endif
 
-GPUSHIM__TYPES(__nv_fp8_e4m3, __nv_fp8x2_e4m3, __nv_fp8x4_e4m3, fp8, 8, GPUSHIM__FP8_CONSTRUCTORS,
-               GPUSHIM__FP8_CASTS, gpushim__decode(__code, gpushim__fp8_format(__NV_E4M3)), fp8,
-               __NV_SATFINITE, __NV_E4M3)
-GPUSHIM__TYPES(__nv_fp8_e5m2, __nv_fp8x2_e5m2, __nv_fp8x4_e5m2, fp8, 8, GPUSHIM__FP8_CONSTRUCTORS,
-               GPUSHIM__FP8_CASTS, gpushim__decode(__code, gpushim__fp8_format(__NV_E5M2)), fp8,
-               __NV_SATFINITE, __NV_E5M2)
-GPUSHIM__TYPES(__nv_fp8_e8m0, __nv_fp8x2_e8m0, __nv_fp8x4_e8m0, fp8, 8, GPUSHIM__FP8_CONSTRUCTORS,
-               GPUSHIM__FP8_CASTS, GPUSHIM__OF_BFLOAT_RAW(__nv_cvt_e8m0_to_bf16raw(__code).x), e8m0,
-               __NV_SATFINITE, cudaRoundPosInf)
+GPUSHIM__CLASSES(__nv_fp8_e4m3, __nv_fp8x2_e4m3, __nv_fp8x4_e4m3, fp8, 8, GPUSHIM__FP8_CONSTRUCTORS,
+                 GPUSHIM__FP8_CASTS, gpushim__decode(__code, gpushim__fp8_format(__NV_E4M3)), fp8,
+                 __NV_SATFINITE, __NV_E4M3)
+GPUSHIM__CLASSES(__nv_fp8_e5m2, __nv_fp8x2_e5m2, __nv_fp8x4_e5m2, fp8, 8, GPUSHIM__FP8_CONSTRUCTORS,
+                 GPUSHIM__FP8_CASTS, gpushim__decode(__code, gpushim__fp8_format(__NV_E5M2)), fp8,
+                 __NV_SATFINITE, __NV_E5M2)
+GPUSHIM__CLASSES(__nv_fp8_e8m0, __nv_fp8x2_e8m0, __nv_fp8x4_e8m0, fp8, 8, GPUSHIM__FP8_CONSTRUCTORS,
+                 GPUSHIM__FP8_CASTS, GPUSHIM__OF_BFLOAT_RAW(__nv_cvt_e8m0_to_bf16raw(__code).x),
+                 e8m0, __NV_SATFINITE, cudaRoundPosInf)
 #endif
 
 #endif

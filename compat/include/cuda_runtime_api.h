@@ -28,14 +28,14 @@
 #endif
 #define GPUSHIM__STREAM cudaStream_t stream GPUSHIM__OR(0)
 
-/* A call that can use stream 0. Each file chooses what that is, so the call has a twin for which it
- * is cudaStreamPerThread. */
+/* A call that can use stream 0. Each file chooses what that is, so the call has a second symbol,
+ * for a per-thread default stream (PTDS). */
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-#define GPUSHIM__TWIN "_per_thread"
+#define GPUSHIM__PTDS "_per_thread"
 #else
-#define GPUSHIM__TWIN ""
+#define GPUSHIM__PTDS ""
 #endif
-#define GPUSHIM__ORDERED(name, ...) GPUSHIM__CALL name(__VA_ARGS__) __asm__(#name GPUSHIM__TWIN)
+#define GPUSHIM__ORDERED(name, ...) GPUSHIM__CALL name(__VA_ARGS__) __asm__(#name GPUSHIM__PTDS)
 
 /* Kernels can make such a call too: see gpushim_cuda/device_runtime.h. */
 #define GPUSHIM__BOTH __host__ __device__
@@ -185,7 +185,7 @@ GPUSHIM__CALL cudaMemAdvise_v2(const void *memory, size_t bytes, enum cudaMemory
                                struct cudaMemLocation location);
 GPUSHIM__CALL
 cudaMemPrefetchAsync(const void *memory, size_t bytes, int device,
-                     GPUSHIM__STREAM) __asm__("cudaMemPrefetchAsync_v1" GPUSHIM__TWIN);
+                     GPUSHIM__STREAM) __asm__("cudaMemPrefetchAsync_v1" GPUSHIM__PTDS);
 GPUSHIM__CALL cudaMemAdvise(const void *memory, size_t bytes, enum cudaMemoryAdvise advice,
                             int device) __asm__("cudaMemAdvise_v1");
 GPUSHIM__ORDERED(cudaStreamAttachMemAsync, cudaStream_t stream, void *memory,

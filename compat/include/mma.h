@@ -141,7 +141,7 @@ class fragment
 {
 };
 
-#define GPUSHIM__SHAPE int GpushimM, int GpushimN, int GpushimK
+#define GPUSHIM__MNK int GpushimM, int GpushimN, int GpushimK
 #define GPUSHIM__FRAGMENT(use, ...) fragment<use, GpushimM, GpushimN, GpushimK, __VA_ARGS__>
 
 /* ---- Filling, loading and storing ------------------------------------------------------------ */
@@ -193,7 +193,7 @@ GPUSHIM__WRAP void __load_operand(GpushimValue *__x, const GpushimValue *__start
         GpushimLayout::__along_k ? 1 : __stride);
 }
 
-template <class GpushimUse, GPUSHIM__SHAPE, class GpushimT, class GpushimLayout>
+template <class GpushimUse, GPUSHIM__MNK, class GpushimT, class GpushimLayout>
 GPUSHIM__WRAP void
 load_matrix_sync(GPUSHIM__FRAGMENT(GpushimUse, GpushimT, GpushimLayout) & __fragment,
                  const typename __element<GpushimT>::__in_memory *__start, unsigned __stride)
@@ -204,7 +204,7 @@ load_matrix_sync(GPUSHIM__FRAGMENT(GpushimUse, GpushimT, GpushimLayout) & __frag
                          std::integral_constant<bool, __by_rows>());
 }
 
-template <GPUSHIM__SHAPE, class GpushimT>
+template <GPUSHIM__MNK, class GpushimT>
 GPUSHIM__WRAP void load_matrix_sync(GPUSHIM__FRAGMENT(accumulator, GpushimT) & __fragment,
                                     const typename helper_traits<GpushimT>::element_type *__start,
                                     unsigned __stride, layout_t __order)
@@ -218,7 +218,7 @@ GPUSHIM__WRAP void load_matrix_sync(GPUSHIM__FRAGMENT(accumulator, GpushimT) & _
     gpushim__meet();
 }
 
-template <GPUSHIM__SHAPE, class GpushimT>
+template <GPUSHIM__MNK, class GpushimT>
 GPUSHIM__WRAP void store_matrix_sync(typename helper_traits<GpushimT>::element_type *__start,
                                      const GPUSHIM__FRAGMENT(accumulator, GpushimT) & __fragment,
                                      unsigned __stride, layout_t __order)
@@ -241,7 +241,7 @@ GPUSHIM__WRAP void store_matrix_sync(typename helper_traits<GpushimT>::element_t
         const GPUSHIM__FRAGMENT(matrix_b, of_a_and_b, GpushimOrderB) & __b,                        \
         const GPUSHIM__FRAGMENT(accumulator, of_c) & __c
 
-template <GPUSHIM__SHAPE, class GpushimD, class GpushimT, class GpushimC, GPUSHIM__ORDERS>
+template <GPUSHIM__MNK, class GpushimD, class GpushimT, class GpushimC, GPUSHIM__ORDERS>
 GPUSHIM__WRAP void mma_sync(GPUSHIM__OPERANDS(GpushimD, GpushimT, GpushimC))
 {
     static_assert(__is_same(GpushimT, __half)
@@ -262,7 +262,7 @@ GPUSHIM__WRAP void mma_sync(GPUSHIM__OPERANDS(GpushimD, GpushimT, GpushimC))
 }
 
 /* A product alone never overflows, so only its sum with C can. */
-template <int GpushimElement, GPUSHIM__SHAPE, class GpushimT, GPUSHIM__ORDERS>
+template <int GpushimElement, GPUSHIM__MNK, class GpushimT, GPUSHIM__ORDERS>
 GPUSHIM__WRAP void __multiply_integers(GPUSHIM__OPERANDS(int, GpushimT, int), bool __saturates)
 {
     unsigned __products[8] = {};
@@ -275,7 +275,7 @@ GPUSHIM__WRAP void __multiply_integers(GPUSHIM__OPERANDS(int, GpushimT, int), bo
     }
 }
 
-template <GPUSHIM__SHAPE, class GpushimT, GPUSHIM__ORDERS>
+template <GPUSHIM__MNK, class GpushimT, GPUSHIM__ORDERS>
 GPUSHIM__WRAP void mma_sync(GPUSHIM__OPERANDS(int, GpushimT, int), bool __saturates = false)
 {
     static_assert(__element<GpushimT>::__bits == 8 || __element<GpushimT>::__bits == 4,
@@ -283,7 +283,7 @@ GPUSHIM__WRAP void mma_sync(GPUSHIM__OPERANDS(int, GpushimT, int), bool __satura
     __multiply_integers<__element<GpushimT>::__code>(__d, __a, __b, __c, __saturates);
 }
 
-template <GPUSHIM__SHAPE, GPUSHIM__ORDERS>
+template <GPUSHIM__MNK, GPUSHIM__ORDERS>
 GPUSHIM__WRAP void bmma_sync(GPUSHIM__OPERANDS(int, experimental::precision::b1, int),
                              experimental::bmmaBitOp __op = experimental::bmmaBitOpXOR,
                              experimental::bmmaAccumulateOp = experimental::bmmaAccumulateOpPOPC)
@@ -294,7 +294,7 @@ GPUSHIM__WRAP void bmma_sync(GPUSHIM__OPERANDS(int, experimental::precision::b1,
         __multiply_integers<GPUSHIM__BITS_AND>(__d, __a, __b, __c, false);
 }
 
-template <GPUSHIM__SHAPE, GPUSHIM__ORDERS>
+template <GPUSHIM__MNK, GPUSHIM__ORDERS>
 GPUSHIM__WRAP void mma_sync(GPUSHIM__OPERANDS(double, double, double))
 {
     auto __sums = GPUSHIM__DO(32, mma_f64)(~0u, __a.x[0], __b.x[0], __c.x[0], __c.x[1]);
@@ -304,7 +304,7 @@ GPUSHIM__WRAP void mma_sync(GPUSHIM__OPERANDS(double, double, double))
 
 #undef GPUSHIM__STORED_AS
 #undef GPUSHIM__ELEMENT
-#undef GPUSHIM__SHAPE
+#undef GPUSHIM__MNK
 #undef GPUSHIM__FRAGMENT
 #undef GPUSHIM__ORDERS
 #undef GPUSHIM__OPERANDS

@@ -20,8 +20,8 @@
     GPUSHIM__MAKE4(name##4, element)
 #define GPUSHIM__WIDE_MAKERS(name, element)                                                        \
     GPUSHIM__MAKE4(name##4_16a, element) GPUSHIM__MAKE4(name##4_32a, element)
-GPUSHIM__VECTORS(GPUSHIM__MAKERS)
-GPUSHIM__WIDE_VECTORS(GPUSHIM__WIDE_MAKERS)
+GPUSHIM__FAMILIES(GPUSHIM__MAKERS)
+GPUSHIM__WIDE_FAMILIES(GPUSHIM__WIDE_MAKERS)
 /* clang-format on */
 
 #undef GPUSHIM__MAKE

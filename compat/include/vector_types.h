@@ -8,7 +8,7 @@
 #include "gpushim_cuda/qualifiers.h"
 
 /* X(name, element) for each family: name1 to name4. */
-#define GPUSHIM__VECTORS(X)                                                                        \
+#define GPUSHIM__FAMILIES(X)                                                                       \
     X(char, signed char)                                                                           \
     X(uchar, unsigned char)                                                                        \
     X(short, short)                                                                                \
@@ -16,10 +16,10 @@
     X(int, int)                                                                                    \
     X(uint, unsigned int)                                                                          \
     X(float, float)                                                                                \
-    GPUSHIM__WIDE_VECTORS(X)
+    GPUSHIM__WIDE_FAMILIES(X)
 
 /* These also have name4_16a and name4_32a. */
-#define GPUSHIM__WIDE_VECTORS(X)                                                                   \
+#define GPUSHIM__WIDE_FAMILIES(X)                                                                  \
     X(long, long)                                                                                  \
     X(ulong, unsigned long)                                                                        \
     X(longlong, long long)                                                                         \
@@ -37,8 +37,8 @@
 #define GPUSHIM__WIDE_STRUCTS(name, element)                                                       \
     typedef struct __align__(16) name##4_16a { element x, y, z, w; } name##4_16a;                  \
     typedef struct __align__(32) name##4_32a { element x, y, z, w; } name##4_32a;
-GPUSHIM__VECTORS(GPUSHIM__STRUCTS)
-GPUSHIM__WIDE_VECTORS(GPUSHIM__WIDE_STRUCTS)
+GPUSHIM__FAMILIES(GPUSHIM__STRUCTS)
+GPUSHIM__WIDE_FAMILIES(GPUSHIM__WIDE_STRUCTS)
 #undef GPUSHIM__STRUCTS
 #undef GPUSHIM__WIDE_STRUCTS
 

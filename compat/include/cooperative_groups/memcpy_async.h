@@ -1,5 +1,5 @@
-/* A group's asynchronous copies. Each thread copies its share at once, which is as early as CUDA
- * allows; the others may read it after `wait`. */
+/* A group's asynchronous copies. Each thread copies its share: by cp.async from global to shared
+ * memory, and otherwise at once. The group may read all of it after `wait`. */
 #ifndef GPUSHIM_CUDA_MEMCPY_ASYNC_H
 #define GPUSHIM_CUDA_MEMCPY_ASYNC_H
 

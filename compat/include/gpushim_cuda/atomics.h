@@ -28,7 +28,7 @@ GPUSHIM__RETRY(32)
         return atomicAdd##scope(__word, (type)(0u - __value));                                     \
     }
 
-#define GPUSHIM__ATOMICS(scope)                                                                    \
+#define GPUSHIM__ALL_ATOMICS(scope)                                                                \
     GPUSHIM__ON_UNSIGNED(atomicAdd, scope, GPUSHIM__ADD)                                           \
     GPUSHIM__UPDATE(atomicAdd, scope, GPUSHIM__ADD, int, 32, GPUSHIM__SIGNED)                      \
     GPUSHIM__UPDATE(atomicAdd, scope, GPUSHIM__ADD, float, 32, GPUSHIM__REAL)                      \
@@ -46,11 +46,11 @@ GPUSHIM__RETRY(32)
     GPUSHIM__UPDATE(atomicInc, scope, GPUSHIM__INC, unsigned, 32, GPUSHIM__UNSIGNED)               \
     GPUSHIM__UPDATE(atomicDec, scope, GPUSHIM__DEC, unsigned, 32, GPUSHIM__UNSIGNED)               \
     GPUSHIM__SWAPS(scope)
-GPUSHIM__ATOMICS()
-GPUSHIM__ATOMICS(_block)
-GPUSHIM__ATOMICS(_system)
+GPUSHIM__ALL_ATOMICS()
+GPUSHIM__ALL_ATOMICS(_block)
+GPUSHIM__ALL_ATOMICS(_system)
 GPUSHIM__SWAP(, unsigned short, 16)
-#undef GPUSHIM__ATOMICS
+#undef GPUSHIM__ALL_ATOMICS
 #undef GPUSHIM__SUBTRACT
 #undef GPUSHIM__RETRY
 /* clang-format on */

@@ -26,9 +26,9 @@ inline CUresult gpushim__get_proc_address(const char *__name, void **__call, int
                                           cuuint64_t, CUdriverProcAddressQueryResult *__result)
 {
     *__call = nullptr;
-#define GPUSHIM__MATCH(name) if (strcmp(__name, #name) == 0) *__call = (void *)::name;
-    GPUSHIM__DRIVER_CALLS(GPUSHIM__MATCH)
-#undef GPUSHIM__MATCH
+#define GPUSHIM__LOOK_UP(name) if (strcmp(__name, #name) == 0) *__call = (void *)::name;
+    GPUSHIM__DRIVER_CALLS(GPUSHIM__LOOK_UP)
+#undef GPUSHIM__LOOK_UP
     if (strcmp(__name, "cuStreamGetCtx") == 0 && __version >= 12050)
         *__call = (void *)::cuStreamGetCtx_v2;
     *__result = *__call ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;

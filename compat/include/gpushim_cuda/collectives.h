@@ -196,7 +196,7 @@ GPUSHIM__METHOD GpushimValue __update(GpushimAtomic &__atomic, GpushimValue __va
 }
 
 /* On integers, the standard operators are one atomic each. */
-#define GPUSHIM__FETCH(op, fetch)                                                                  \
+#define GPUSHIM__ONE_ATOMIC(op, fetch)                                                             \
     template <class GpushimAtomic, class GpushimValue,                                             \
               class = typename std::enable_if<std::is_integral<GpushimValue>::value>::type>        \
     GPUSHIM__METHOD GpushimValue __update(GpushimAtomic &__atomic, GpushimValue __value,           \
@@ -204,12 +204,12 @@ GPUSHIM__METHOD GpushimValue __update(GpushimAtomic &__atomic, GpushimValue __va
     {                                                                                              \
         return __atomic.fetch(__value);                                                            \
     }
-GPUSHIM__FETCH(plus, fetch_add)
-GPUSHIM__FETCH(less, fetch_min)
-GPUSHIM__FETCH(greater, fetch_max)
-GPUSHIM__FETCH(bit_and, fetch_and)
-GPUSHIM__FETCH(bit_or, fetch_or)
-GPUSHIM__FETCH(bit_xor, fetch_xor)
+GPUSHIM__ONE_ATOMIC(plus, fetch_add)
+GPUSHIM__ONE_ATOMIC(less, fetch_min)
+GPUSHIM__ONE_ATOMIC(greater, fetch_max)
+GPUSHIM__ONE_ATOMIC(bit_and, fetch_and)
+GPUSHIM__ONE_ATOMIC(bit_or, fetch_or)
+GPUSHIM__ONE_ATOMIC(bit_xor, fetch_xor)
 
 template <class GpushimValue> GPUSHIM__METHOD void __store(GpushimValue *__to, GpushimValue __value)
 {

@@ -86,7 +86,7 @@ GPUSHIM__ANYWHERE GpushimReal gpushim__add(GpushimReal __x, GpushimReal __y,
 GPUSHIM__ANYWHERE float gpushim__to_float(double __x, gpushim__rounding __mode)
 {
     float __nearest = (float)__x;
-    return gpushim__direct(__nearest, __x<(double)__nearest, __x>(double) __nearest, __mode);
+    return gpushim__direct(__nearest, (__x < (double)__nearest), (__x > (double)__nearest), __mode);
 }
 
 /* Each half of an integer is exact as a double. */

@@ -105,13 +105,13 @@ struct __align__(4) GPUSHIM__TWO {
 #define GPUSHIM__TO_NEAREST(v, m) GPUSHIM__OF_NUMBER(v)
 #define GPUSHIM__TO_SIDE(v, m) GPUSHIM__OF_BITS(gpushim__narrow<GPUSHIM__FORMAT>(v, gpushim_##m))
 #define GPUSHIM__TO_INTEGER(m, to, type)                                                           \
-    GPUSHIM__GIVES(type, GPUSHIM__NAME(__, to##m), GPUSHIM__A,                                     \
+    GPUSHIM__GIVES(type, GPUSHIM__AFFIX(__, to##m), GPUSHIM__A,                                    \
                    gpushim__to_integer<type>(GPUSHIM__FLOAT(__a), gpushim_##m))
 #define GPUSHIM__BOTH_WAYS(m, round, name, type)                                                   \
-    GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__##name##2, m), (type __v), round(__v, m))         \
+    GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__##name##2, m), (type __v), round(__v, m))        \
     GPUSHIM__TO_INTEGER(m, 2##name, type)
 #define GPUSHIM__IN_MODE(m, round)                                                                 \
-    GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__float2, m), (float __v), round(__v, m))           \
+    GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__float2, m), (float __v), round(__v, m))          \
     GPUSHIM__BOTH_WAYS(m, round, short, short) GPUSHIM__BOTH_WAYS(m, round, ushort, unsigned short)\
     GPUSHIM__BOTH_WAYS(m, round, int, int) GPUSHIM__BOTH_WAYS(m, round, uint, unsigned)            \
     GPUSHIM__BOTH_WAYS(m, round, ll, long long)                                                    \
@@ -122,36 +122,36 @@ GPUSHIM__IN_MODE(_ru, GPUSHIM__TO_SIDE)
 GPUSHIM__IN_MODE(_rd, GPUSHIM__TO_SIDE)
 GPUSHIM__TO_INTEGER(_rz, 2char, signed char)
 GPUSHIM__TO_INTEGER(_rz, 2uchar, unsigned char)
-GPUSHIM__GIVES(float, GPUSHIM__NAME(__, 2float), GPUSHIM__A, GPUSHIM__NUMBER(__a))
-GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__float2, ), (float __v), GPUSHIM__OF_NUMBER(__v))
-GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__double2, ), (double __v), GPUSHIM__OF_NUMBER(__v))
-GPUSHIM__GIVES(short, GPUSHIM__NAME(__, _as_short), GPUSHIM__A, (short)GPUSHIM__BITS_OF(__a))
-GPUSHIM__GIVES(unsigned short, GPUSHIM__NAME(__, _as_ushort), GPUSHIM__A, GPUSHIM__BITS_OF(__a))
-GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__short_as_, ), (short __v), GPUSHIM__OF_BITS(__v))
-GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__ushort_as_, ), (unsigned short __v),
+GPUSHIM__GIVES(float, GPUSHIM__AFFIX(__, 2float), GPUSHIM__A, GPUSHIM__NUMBER(__a))
+GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__float2, ), (float __v), GPUSHIM__OF_NUMBER(__v))
+GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__double2, ), (double __v), GPUSHIM__OF_NUMBER(__v))
+GPUSHIM__GIVES(short, GPUSHIM__AFFIX(__, _as_short), GPUSHIM__A, (short)GPUSHIM__BITS_OF(__a))
+GPUSHIM__GIVES(unsigned short, GPUSHIM__AFFIX(__, _as_ushort), GPUSHIM__A, GPUSHIM__BITS_OF(__a))
+GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__short_as_, ), (short __v), GPUSHIM__OF_BITS(__v))
+GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__ushort_as_, ), (unsigned short __v),
                GPUSHIM__OF_BITS(__v))
 
 #define GPUSHIM__PAIR(name, params, low, high)                                                     \
     GPUSHIM__GIVES(GPUSHIM__TWO, name, params, GPUSHIM__TWO(low, high))
 #define GPUSHIM__ROUNDED_PAIR(name, params, low, high)                                             \
     GPUSHIM__GIVES(GPUSHIM__TWO, name, params, GPUSHIM__OF_NUMBERS(low, high))
-#define GPUSHIM__NAME_OF(before, after) GPUSHIM__NAME(before, after) /* expands them first */
-GPUSHIM__PAIR(GPUSHIM__NAME(make_, 2), GPUSHIM__AB, __a, __b)
-GPUSHIM__PAIR(GPUSHIM__NAME(__halves2, 2), GPUSHIM__AB, __a, __b)
-GPUSHIM__PAIR(GPUSHIM__NAME_OF(GPUSHIM__NAME(__, 2), 2), GPUSHIM__A, __a, __a)
-GPUSHIM__ROUNDED_PAIR(GPUSHIM__NAME(__float2, 2_rn), (float __v), __v, __v)
-GPUSHIM__ROUNDED_PAIR(GPUSHIM__NAME(__floats2, 2_rn), (float __v, float __w), __v, __w)
-GPUSHIM__ROUNDED_PAIR(GPUSHIM__NAME(__float22, 2_rn), (float2 __v), __v.x, __v.y)
-GPUSHIM__PAIR(GPUSHIM__NAME(__low2, 2), GPUSHIM__P, __p.x, __p.x)
-GPUSHIM__PAIR(GPUSHIM__NAME(__high2, 2), GPUSHIM__P, __p.y, __p.y)
-GPUSHIM__PAIR(GPUSHIM__NAME(__lows2, 2), GPUSHIM__PQ, __p.x, __q.x)
-GPUSHIM__PAIR(GPUSHIM__NAME(__highs2, 2), GPUSHIM__PQ, __p.y, __q.y)
+#define GPUSHIM__AFFIX_OF(before, after) GPUSHIM__AFFIX(before, after) /* expands them first */
+GPUSHIM__PAIR(GPUSHIM__AFFIX(make_, 2), GPUSHIM__AB, __a, __b)
+GPUSHIM__PAIR(GPUSHIM__AFFIX(__halves2, 2), GPUSHIM__AB, __a, __b)
+GPUSHIM__PAIR(GPUSHIM__AFFIX_OF(GPUSHIM__AFFIX(__, 2), 2), GPUSHIM__A, __a, __a)
+GPUSHIM__ROUNDED_PAIR(GPUSHIM__AFFIX(__float2, 2_rn), (float __v), __v, __v)
+GPUSHIM__ROUNDED_PAIR(GPUSHIM__AFFIX(__floats2, 2_rn), (float __v, float __w), __v, __w)
+GPUSHIM__ROUNDED_PAIR(GPUSHIM__AFFIX(__float22, 2_rn), (float2 __v), __v.x, __v.y)
+GPUSHIM__PAIR(GPUSHIM__AFFIX(__low2, 2), GPUSHIM__P, __p.x, __p.x)
+GPUSHIM__PAIR(GPUSHIM__AFFIX(__high2, 2), GPUSHIM__P, __p.y, __p.y)
+GPUSHIM__PAIR(GPUSHIM__AFFIX(__lows2, 2), GPUSHIM__PQ, __p.x, __q.x)
+GPUSHIM__PAIR(GPUSHIM__AFFIX(__highs2, 2), GPUSHIM__PQ, __p.y, __q.y)
 GPUSHIM__PAIR(__lowhigh2highlow, GPUSHIM__P, __p.y, __p.x)
-GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__low2, ), GPUSHIM__P, __p.x)
-GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__NAME(__high2, ), GPUSHIM__P, __p.y)
+GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__low2, ), GPUSHIM__P, __p.x)
+GPUSHIM__GIVES(GPUSHIM__ONE, GPUSHIM__AFFIX(__high2, ), GPUSHIM__P, __p.y)
 GPUSHIM__GIVES(float, __low2float, GPUSHIM__P, GPUSHIM__NUMBER(__p.x))
 GPUSHIM__GIVES(float, __high2float, GPUSHIM__P, GPUSHIM__NUMBER(__p.y))
-GPUSHIM__GIVES(float2, GPUSHIM__NAME(__, 22float2), GPUSHIM__P,
+GPUSHIM__GIVES(float2, GPUSHIM__AFFIX(__, 22float2), GPUSHIM__P,
                {GPUSHIM__FLOAT(__p.x), GPUSHIM__FLOAT(__p.y)})
 
 /* ---- Arithmetic ------------------------------------------------------------------------------ */
@@ -337,7 +337,7 @@ GPUSHIM__DEFAULT GPUSHIM__TWO atomicAdd(GPUSHIM__TWO *__address, GPUSHIM__TWO __
 #undef GPUSHIM__TWO_RAW
 #undef GPUSHIM__FORMAT
 #undef GPUSHIM__FUSING
-#undef GPUSHIM__NAME
+#undef GPUSHIM__AFFIX
 #undef GPUSHIM__WITH_CONVERSIONS
 #undef GPUSHIM__WITH_OPERATORS
 #undef GPUSHIM__WITH_PAIR_OPERATORS

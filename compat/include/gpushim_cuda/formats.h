@@ -152,7 +152,7 @@ GPUSHIM__ANYWHERE unsigned short gpushim__narrow(GpushimValue __value, gpushim__
     float __x = gpushim__proxy(__value);
     unsigned short __nearest = GpushimFormat::__narrow(__x);
     float __back = GpushimFormat::__widen(__nearest);
-    return gpushim__direct_bits(__nearest, __x<__back, __x> __back, __mode);
+    return gpushim__direct_bits(__nearest, (__x < __back), (__x > __back), __mode);
 }
 
 #endif

@@ -53,10 +53,10 @@ GPUSHIM__CALL cudaStreamGetCaptureInfo_v3(
     cudaStream_t stream, enum cudaStreamCaptureStatus *status,
     unsigned long long *id GPUSHIM__OR(0), cudaGraph_t *graph GPUSHIM__OR(0),
     const cudaGraphNode_t **after GPUSHIM__OR(0), const cudaGraphEdgeData **data GPUSHIM__OR(0),
-    size_t *count GPUSHIM__OR(0)) __asm__("cudaStreamGetCaptureInfo_v3" GPUSHIM__TWIN);
+    size_t *count GPUSHIM__OR(0)) __asm__("cudaStreamGetCaptureInfo_v3" GPUSHIM__PTDS);
 GPUSHIM__CALL cudaStreamUpdateCaptureDependencies_v2(
     cudaStream_t stream, cudaGraphNode_t *after, const cudaGraphEdgeData *data, size_t count,
-    unsigned flags GPUSHIM__OR(0)) __asm__("cudaStreamUpdateCaptureDependencies_v2" GPUSHIM__TWIN);
+    unsigned flags GPUSHIM__OR(0)) __asm__("cudaStreamUpdateCaptureDependencies_v2" GPUSHIM__PTDS);
 
 GPUSHIM__CALL cudaGraphAddNode(GPUSHIM__NEW_NODE,
                                struct cudaGraphNodeParams *params) __asm__("cudaGraphAddNode_v1");
@@ -78,10 +78,10 @@ GPUSHIM__CALL cudaStreamGetCaptureInfo(
     cudaStream_t stream, enum cudaStreamCaptureStatus *status,
     unsigned long long *id GPUSHIM__OR(0), cudaGraph_t *graph GPUSHIM__OR(0),
     const cudaGraphNode_t **after GPUSHIM__OR(0),
-    size_t *count GPUSHIM__OR(0)) __asm__("cudaStreamGetCaptureInfo_v2" GPUSHIM__TWIN);
+    size_t *count GPUSHIM__OR(0)) __asm__("cudaStreamGetCaptureInfo_v2" GPUSHIM__PTDS);
 GPUSHIM__CALL cudaStreamUpdateCaptureDependencies(
     cudaStream_t stream, cudaGraphNode_t *after, size_t count,
-    unsigned flags GPUSHIM__OR(0)) __asm__("cudaStreamUpdateCaptureDependencies_v1" GPUSHIM__TWIN);
+    unsigned flags GPUSHIM__OR(0)) __asm__("cudaStreamUpdateCaptureDependencies_v1" GPUSHIM__PTDS);
 
 /* An older name. */
 #define cudaStreamGetCaptureInfo_v2 cudaStreamGetCaptureInfo

@@ -38,7 +38,7 @@ GPUSHIM__WRAP unsigned __byte_perm(unsigned __x, unsigned __y, unsigned __select
 }
 
 /* clang-format off */
-#define GPUSHIM__TWO(type) (type __x, type __y)
+#define GPUSHIM__XY_OF(type) (type __x, type __y)
 #define GPUSHIM__FUNNEL (unsigned __low, unsigned __high, unsigned __shift)
 
 GPUSHIM__IS(int, __popc, (unsigned __x), __builtin_popcount(__x))
@@ -60,20 +60,20 @@ GPUSHIM__IS(unsigned, __funnelshift_lc, GPUSHIM__FUNNEL,
 GPUSHIM__IS(unsigned, __funnelshift_rc, GPUSHIM__FUNNEL,
             __shift < 32 ? __funnelshift_r(__low, __high, __shift) : __high)
 
-GPUSHIM__IS(unsigned, __umul24, GPUSHIM__TWO(unsigned), (__x & 0xffffff) * (__y & 0xffffff))
-GPUSHIM__IS(int, __mul24, GPUSHIM__TWO(int),
+GPUSHIM__IS(unsigned, __umul24, GPUSHIM__XY_OF(unsigned), (__x & 0xffffff) * (__y & 0xffffff))
+GPUSHIM__IS(int, __mul24, GPUSHIM__XY_OF(int),
             (unsigned)((int)((unsigned)__x << 8) >> 8) * (unsigned)((int)((unsigned)__y << 8) >> 8))
-GPUSHIM__IS(int, __mulhi, GPUSHIM__TWO(int), (long long)__x * __y >> 32)
-GPUSHIM__IS(unsigned, __umulhi, GPUSHIM__TWO(unsigned), (unsigned long long)__x * __y >> 32)
-GPUSHIM__IS(long long, __mul64hi, GPUSHIM__TWO(long long), (__int128)__x * __y >> 64)
-GPUSHIM__IS(unsigned long long, __umul64hi, GPUSHIM__TWO(unsigned long long),
+GPUSHIM__IS(int, __mulhi, GPUSHIM__XY_OF(int), (long long)__x * __y >> 32)
+GPUSHIM__IS(unsigned, __umulhi, GPUSHIM__XY_OF(unsigned), (unsigned long long)__x * __y >> 32)
+GPUSHIM__IS(long long, __mul64hi, GPUSHIM__XY_OF(long long), (__int128)__x * __y >> 64)
+GPUSHIM__IS(unsigned long long, __umul64hi, GPUSHIM__XY_OF(unsigned long long),
             (unsigned __int128)__x * __y >> 64)
 
 /* Averages that cannot overflow, rounded down or with an `r` up. */
-GPUSHIM__IS(int, __hadd, GPUSHIM__TWO(int), (__x & __y) + ((__x ^ __y) >> 1))
-GPUSHIM__IS(int, __rhadd, GPUSHIM__TWO(int), (__x | __y) - ((__x ^ __y) >> 1))
-GPUSHIM__IS(unsigned, __uhadd, GPUSHIM__TWO(unsigned), (__x & __y) + ((__x ^ __y) >> 1))
-GPUSHIM__IS(unsigned, __urhadd, GPUSHIM__TWO(unsigned), (__x | __y) - ((__x ^ __y) >> 1))
+GPUSHIM__IS(int, __hadd, GPUSHIM__XY_OF(int), (__x & __y) + ((__x ^ __y) >> 1))
+GPUSHIM__IS(int, __rhadd, GPUSHIM__XY_OF(int), (__x | __y) - ((__x ^ __y) >> 1))
+GPUSHIM__IS(unsigned, __uhadd, GPUSHIM__XY_OF(unsigned), (__x & __y) + ((__x ^ __y) >> 1))
+GPUSHIM__IS(unsigned, __urhadd, GPUSHIM__XY_OF(unsigned), (__x | __y) - ((__x ^ __y) >> 1))
 
 GPUSHIM__IS(unsigned, __sad, (int __x, int __y, unsigned __sum),
             __sum + __builtin_elementwise_max(__x, __y) - __builtin_elementwise_min(__x, __y))
@@ -94,7 +94,7 @@ GPUSHIM__DOTS(int, char4, short2)
 GPUSHIM__DOTS(unsigned, uchar4, ushort2)
 /* clang-format on */
 
-#undef GPUSHIM__TWO
+#undef GPUSHIM__XY_OF
 #undef GPUSHIM__FUNNEL
 #undef GPUSHIM__DOT
 #undef GPUSHIM__DOTS

@@ -129,10 +129,10 @@ GPUSHIM__ANYWHERE float gpushim__sticky(double __x)
 #ifdef __cplusplus
 #define GPUSHIM__ONE_FROM_INTEGER(Self, type)                                                      \
     GPUSHIM__MEMBER explicit Self(const type __v) : Self(gpushim__to_double(__v, gpushim__odd)) {}
-#define GPUSHIM__CAST(type, ...)                                                                   \
+#define GPUSHIM__CAST_TO(type, ...)                                                                \
     GPUSHIM__MEMBER explicit operator type() const { return __VA_ARGS__; }
 #define GPUSHIM__CAST_TO_INTEGER(type)                                                             \
-    GPUSHIM__CAST(type, gpushim__to_integer<type, float>(__at(0), gpushim__rz))
+    GPUSHIM__CAST_TO(type, gpushim__to_integer<type, float>(__at(0), gpushim__rz))
 #define GPUSHIM__FOUR_FROM(Self, Two, type, Pair)                                                  \
     GPUSHIM__MEMBER explicit Self(const type __v)                                                  \
         : __x(__pack(Two(Pair{__v.x, __v.y}), Two(Pair{__v.z, __v.w}))) {}
@@ -157,7 +157,7 @@ GPUSHIM__ANYWHERE float gpushim__sticky(double __x)
 
 /* `to` ends the names of the format's __nv_cvt_ functions, and their last operands come last here.
  * `constructors` and `casts` are macros that keep or drop their argument. */
-#define GPUSHIM__TYPES(One, Two, Four, fp, bits, constructors, casts, decode, to, ...)             \
+#define GPUSHIM__CLASSES(One, Two, Four, fp, bits, constructors, casts, decode, to, ...)           \
     struct One {                                                                                   \
         GPUSHIM__HOLDER(One, __nv_##fp##_storage_t, bits, decode)                                  \
         constructors(                                                                              \
@@ -172,10 +172,10 @@ GPUSHIM__ANYWHERE float gpushim__sticky(double __x)
             GPUSHIM__ONE_FROM_INTEGER(One, long) GPUSHIM__ONE_FROM_INTEGER(One, unsigned long)     \
             GPUSHIM__ONE_FROM_INTEGER(One, long long)                                              \
             GPUSHIM__ONE_FROM_INTEGER(One, unsigned long long)                                     \
-            casts(GPUSHIM__CAST(float, __at(0)) GPUSHIM__CAST(double, __at(0))                     \
-                  GPUSHIM__CAST(__half, __float2half(__at(0)))                                     \
-                  GPUSHIM__CAST(__nv_bfloat16, __float2bfloat16(__at(0)))                          \
-                  GPUSHIM__CAST(bool, __at(0) != 0) GPUSHIM__CAST_TO_INTEGER(char)                 \
+            casts(GPUSHIM__CAST_TO(float, __at(0)) GPUSHIM__CAST_TO(double, __at(0))               \
+                  GPUSHIM__CAST_TO(__half, __float2half(__at(0)))                                  \
+                  GPUSHIM__CAST_TO(__nv_bfloat16, __float2bfloat16(__at(0)))                       \
+                  GPUSHIM__CAST_TO(bool, __at(0) != 0) GPUSHIM__CAST_TO_INTEGER(char)              \
                   GPUSHIM__CAST_TO_INTEGER(signed char) GPUSHIM__CAST_TO_INTEGER(unsigned char)    \
                   GPUSHIM__INTEGERS(GPUSHIM__CAST_TO_INTEGER)))                                    \
     };                                                                                             \
@@ -189,9 +189,9 @@ GPUSHIM__ANYWHERE float gpushim__sticky(double __x)
             GPUSHIM__MEMBER explicit Two(const __half2 __v) : Two(__half22float2(__v)) {}          \
             GPUSHIM__MEMBER explicit Two(const __nv_bfloat162 __v)                                 \
                 : Two(__bfloat1622float2(__v)) {}                                                  \
-            casts(GPUSHIM__CAST(float2, float2{__at(0), __at(1)})                                  \
-                  GPUSHIM__CAST(__half2, __floats2half2_rn(__at(0), __at(1)))                      \
-                  GPUSHIM__CAST(__nv_bfloat162, __floats2bfloat162_rn(__at(0), __at(1)))))         \
+            casts(GPUSHIM__CAST_TO(float2, float2{__at(0), __at(1)})                               \
+                  GPUSHIM__CAST_TO(__half2, __floats2half2_rn(__at(0), __at(1)))                   \
+                  GPUSHIM__CAST_TO(__nv_bfloat162, __floats2bfloat162_rn(__at(0), __at(1)))))      \
     };                                                                                             \
     struct Four {                                                                                  \
         GPUSHIM__HOLDER(Four, __nv_##fp##x4_storage_t, bits, decode)                               \
@@ -203,10 +203,10 @@ GPUSHIM__ANYWHERE float gpushim__sticky(double __x)
             GPUSHIM__FOUR_FROM(Four, Two, double4_32a, double2)                                    \
             GPUSHIM__FOUR_FROM_PAIRS(Four, Two, __half2)                                           \
             GPUSHIM__FOUR_FROM_PAIRS(Four, Two, __nv_bfloat162)                                    \
-            casts(GPUSHIM__CAST(float4, float4{__at(0), __at(1), __at(2), __at(3)})))              \
+            casts(GPUSHIM__CAST_TO(float4, float4{__at(0), __at(1), __at(2), __at(3)})))           \
     };
 #define GPUSHIM__KEEP(...) __VA_ARGS__
-#define GPUSHIM__DROP(...)
+#define GPUSHIM__OMIT(...)
 #endif
 /* clang-format on */
 

@@ -57,7 +57,7 @@ GPUSHIM__LANE_OP(addmin, min(+(GpushimLane)(__a + __b), __c))
         return __VA_ARGS__;                                                                        \
     }
 #define GPUSHIM__LANES(op, ...) gpushim__by_lane<GpushimLane, gpushim__lane_##op>(__VA_ARGS__)
-#define GPUSHIM__X (unsigned __x)
+#define GPUSHIM__JUST_X (unsigned __x)
 #define GPUSHIM__XY (unsigned __x, unsigned __y)
 #define GPUSHIM__XYZ (unsigned __x, unsigned __y, unsigned __z)
 
@@ -85,10 +85,10 @@ GPUSHIM__LANE_OP(addmin, min(+(GpushimLane)(__a + __b), __c))
     GPUSHIM__BINARY(__vsub##n, lane, sub)                                                          \
     GPUSHIM__BINARY(__vhaddu##n, lane, hadd)                                                       \
     GPUSHIM__COMPARE(n, lane, eq) GPUSHIM__COMPARE(n, lane, ne)                                    \
-    GPUSHIM__ON_LANES(__vabs##n, signed_lane, GPUSHIM__X, GPUSHIM__LANES(absdiff, __x))            \
-    GPUSHIM__ON_LANES(__vabsss##n, signed_lane, GPUSHIM__X, GPUSHIM__LANES(absdiffs, __x))         \
-    GPUSHIM__ON_LANES(__vneg##n, signed_lane, GPUSHIM__X, GPUSHIM__LANES(sub, 0, __x))             \
-    GPUSHIM__ON_LANES(__vnegss##n, signed_lane, GPUSHIM__X, GPUSHIM__LANES(subs, 0, __x))
+    GPUSHIM__ON_LANES(__vabs##n, signed_lane, GPUSHIM__JUST_X, GPUSHIM__LANES(absdiff, __x))       \
+    GPUSHIM__ON_LANES(__vabsss##n, signed_lane, GPUSHIM__JUST_X, GPUSHIM__LANES(absdiffs, __x))    \
+    GPUSHIM__ON_LANES(__vneg##n, signed_lane, GPUSHIM__JUST_X, GPUSHIM__LANES(sub, 0, __x))        \
+    GPUSHIM__ON_LANES(__vnegss##n, signed_lane, GPUSHIM__JUST_X, GPUSHIM__LANES(subs, 0, __x))
 
 GPUSHIM__ANYWHERE unsigned gpushim__sum2(unsigned __x) { return (__x & 0xffff) + (__x >> 16); }
 GPUSHIM__ANYWHERE unsigned gpushim__sum4(unsigned __x)
@@ -128,7 +128,7 @@ GPUSHIM__OF_COUNT(4, signed char, unsigned char)
     }                                                                                              \
     GPUSHIM__ON_LANES(name##_s16x2_relu, short, GPUSHIM__XYZ,                                      \
                       GPUSHIM__LANES(max, name##_s16x2<GpushimLane>(__x, __y, __z)))
-#define GPUSHIM__EXTREME(m, order)                                                                 \
+#define GPUSHIM__MIN_OR_MAX(m, order)                                                              \
     GPUSHIM__OF_WORD(m, order, s32, int)                                                           \
     GPUSHIM__OF_WORD(m, order, u32, unsigned)                                                      \
     GPUSHIM__OF_PAIR(m, order, s16x2, short)                                                       \
@@ -138,8 +138,8 @@ GPUSHIM__OF_COUNT(4, signed char, unsigned char)
     GPUSHIM__ANYWHERE int __vi##m##_s32_relu(int __x, int __y) { return max(m(__x, __y), 0); }     \
     GPUSHIM__ON_LANES(__vi##m##_s16x2_relu, short, GPUSHIM__XY,                                    \
                       GPUSHIM__LANES(max, GPUSHIM__LANES(m, __x, __y)))
-GPUSHIM__EXTREME(max, >=)
-GPUSHIM__EXTREME(min, <=)
+GPUSHIM__MIN_OR_MAX(max, >=)
+GPUSHIM__MIN_OR_MAX(min, <=)
 /* clang-format on */
 
 #endif

@@ -50,13 +50,13 @@ enum cudaGraphicsRegisterFlags {
 
 #define GPUSHIM__CALLS GPUSHIM__NO_CALLS(cudaError_t, GPUSHIM__FEATURE)
 #define GPUSHIM__VALUES GPUSHIM__NO_VALUES(int, GPUSHIM__FEATURE)
-#define GPUSHIM__TYPES GPUSHIM__NO_TYPES(GPUSHIM__FEATURE)
+#define GPUSHIM__TYPEDEFS GPUSHIM__NO_TYPES(GPUSHIM__FEATURE)
 
 /* clang-format off */
 #define GPUSHIM__FEATURE "conditional nodes of graphs"
 GPUSHIM__CALLS
     cudaGraphConditionalHandleCreate;
-GPUSHIM__TYPES
+GPUSHIM__TYPEDEFS
     cudaConditionalNodeParams, cudaGraphConditionalHandle, cudaGraphConditionalNodeType;
 GPUSHIM__VALUES
     cudaGraphCondAssignDefault, cudaGraphCondTypeIf, cudaGraphCondTypeSwitch,
@@ -64,7 +64,7 @@ GPUSHIM__VALUES
 #undef GPUSHIM__FEATURE
 
 #define GPUSHIM__FEATURE "launching or updating graphs from device code"
-GPUSHIM__TYPES
+GPUSHIM__TYPEDEFS
     cudaGraphDeviceNode_t, cudaGraphKernelNodeUpdate;
 GPUSHIM__VALUES
     cudaGraphInstantiateFlagDeviceLaunch;
@@ -78,7 +78,7 @@ GPUSHIM__NO_VALUES(cudaLaunchAttributeID, GPUSHIM__FEATURE)
 GPUSHIM__CALLS
     cudaArrayGetMemoryRequirements, cudaArrayGetSparseProperties,
     cudaMipmappedArrayGetMemoryRequirements, cudaMipmappedArrayGetSparseProperties;
-GPUSHIM__TYPES
+GPUSHIM__TYPEDEFS
     cudaArrayMemoryRequirements, cudaArraySparseProperties;
 GPUSHIM__VALUES
     cudaArrayDeferredMapping, cudaArraySparse;
@@ -136,7 +136,7 @@ GPUSHIM__CALLS
     cudaIpcCloseMemHandle, cudaIpcGetEventHandle, cudaIpcGetMemHandle, cudaIpcOpenEventHandle,
     cudaIpcOpenMemHandle, cudaMemPoolExportPointer, cudaMemPoolExportToShareableHandle,
     cudaMemPoolImportFromShareableHandle, cudaMemPoolImportPointer;
-GPUSHIM__TYPES
+GPUSHIM__TYPEDEFS
     cudaMemPoolPtrExportData;
 #undef GPUSHIM__FEATURE
 
@@ -161,7 +161,7 @@ GPUSHIM__CALLS
 #define GPUSHIM__FEATURE "cooperative launches on several devices"
 GPUSHIM__CALLS
     cudaLaunchCooperativeKernelMultiDevice;
-GPUSHIM__TYPES
+GPUSHIM__TYPEDEFS
     cudaLaunchParams;
 #undef GPUSHIM__FEATURE
 
@@ -187,6 +187,6 @@ GPUSHIM__CALLS
 
 #undef GPUSHIM__CALLS
 #undef GPUSHIM__VALUES
-#undef GPUSHIM__TYPES
+#undef GPUSHIM__TYPEDEFS
 
 #endif

@@ -152,13 +152,16 @@ struct message : gpushim__tagged<nvtxMessageType_t, nvtxMessageValue_t> {
 
 struct payload : gpushim__tagged<nvtxPayloadType_t, nvtxEventAttributes_t::payload_t> {
     using gpushim__tagged::gpushim__tagged;
-#define GPUSHIM__FROM(number, tag, member)                                                         \
+#define GPUSHIM__NVTX_PAYLOAD(number, tag, member)                                                 \
     explicit payload(number v) noexcept                                                            \
         : gpushim__tagged(NVTX_PAYLOAD_TYPE_##tag, &value_type::member, v) {}
-    GPUSHIM__FROM(int32_t, INT32, iValue) GPUSHIM__FROM(uint32_t, UNSIGNED_INT32, uiValue)
-    GPUSHIM__FROM(int64_t, INT64, llValue) GPUSHIM__FROM(uint64_t, UNSIGNED_INT64, ullValue)
-    GPUSHIM__FROM(float, FLOAT, fValue) GPUSHIM__FROM(double, DOUBLE, dValue)
-#undef GPUSHIM__FROM
+    GPUSHIM__NVTX_PAYLOAD(int32_t, INT32, iValue)
+    GPUSHIM__NVTX_PAYLOAD(uint32_t, UNSIGNED_INT32, uiValue)
+    GPUSHIM__NVTX_PAYLOAD(int64_t, INT64, llValue)
+    GPUSHIM__NVTX_PAYLOAD(uint64_t, UNSIGNED_INT64, ullValue)
+    GPUSHIM__NVTX_PAYLOAD(float, FLOAT, fValue)
+    GPUSHIM__NVTX_PAYLOAD(double, DOUBLE, dValue)
+#undef GPUSHIM__NVTX_PAYLOAD
 };
 
 /* From attributes in any order. Of two of a kind, the first counts. */

@@ -42,6 +42,14 @@ for symbol in cudaGetDeviceProperties{,_v2} cudaMemAdvise cudaMemPrefetchAsync \
     expect_line err "undefined.*$symbol"
 done
 
+# A program may include our headers in any order, so no two of them define one macro. Those that
+# pass macros to each other count as one. The prelude of C kernels meets none of CUDA's headers.
+shared=$(grep -rEo '^# *(define|undef) +GPUSHIM__\w+' --exclude='prelude*' \
+    "$SRCDIR/compat/include" "$SRCDIR/include" |
+    sed -E 's/:# *\w+ +/ /; s,.*/(cuda_[bfp]+16|float16)\.h ,halves ,; s,.*/cublas\w*\.h ,cublas ,
+        s,.*/include/gpushim[./]\S* ,kernel ,' | sort -u | awk '{ print $NF }' | sort | uniq -d)
+[[ -z $shared ]] || fail "several headers define: $shared"
+
 # refused LINE FEATURE: a file fails to build, with the number of that line and the feature.
 refused() {
     printf '%s\n' '#include <cuda.h>' '#include <cuda_runtime.h>' "$1" >user.c
