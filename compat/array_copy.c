@@ -55,16 +55,6 @@ bool gpushim__rt_resolve_arrays(struct cudaMemcpy3DParms *copy, const char *call
 
 /* ---- Rectangles and ranges, which count bytes ------------------------------------------------ */
 
-/* `usual` is the direction to or from the host. */
-static bool is_direction(enum cudaMemcpyKind kind, enum cudaMemcpyKind usual, const char *call)
-{
-    if (kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault)
-        return true;
-    gpushim__rt_refuse(cudaErrorInvalidMemcpyDirection, "%s: direction %d has an array on the host",
-                       call, (int)kind);
-    return false;
-}
-
 /* A rectangle of an array, as the source of a copy. */
 static bool rectangle(struct cudaMemcpy3DParms *copy, cudaArray_const_t handle, size_t x, size_t y,
                       size_t width, size_t height, const char *call)
@@ -90,7 +80,7 @@ static cudaError_t rows_to_array(cudaArray_t dst, size_t x, size_t y, const void
 {
     struct cudaMemcpy3DParms part;
     if (!rectangle(&part, dst, x, y, width, height, call) ||
-        !is_direction(kind, cudaMemcpyHostToDevice, call))
+        !gpushim__rt_check_direction(kind, cudaMemcpyHostToDevice, "an array", call))
         return gpushim__rt_error();
     struct cudaMemcpy3DParms copy = {.dstArray = dst,
                                      .dstPos = part.srcPos,
@@ -106,7 +96,7 @@ static cudaError_t rows_from_array(void *dst, size_t pitch, cudaArray_const_t sr
 {
     struct cudaMemcpy3DParms copy;
     if (!rectangle(&copy, src, x, y, width, height, call) ||
-        !is_direction(kind, cudaMemcpyDeviceToHost, call))
+        !gpushim__rt_check_direction(kind, cudaMemcpyDeviceToHost, "an array", call))
         return gpushim__rt_error();
     copy.dstPtr = (struct cudaPitchedPtr){dst, pitch, width, height};
     copy.kind = kind;
@@ -147,7 +137,7 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t dst, size_t dst_x, size_t dst_y
     struct cudaMemcpy3DParms to, copy;
     if (!rectangle(&to, dst, dst_x, dst_y, width, height, __func__) ||
         !rectangle(&copy, src, src_x, src_y, width, height, __func__) ||
-        !is_direction(kind, cudaMemcpyDeviceToDevice, __func__) ||
+        !gpushim__rt_check_direction(kind, cudaMemcpyDeviceToDevice, "an array", __func__) ||
         !gpushim__rt_resolve_arrays(&to, __func__))
         return gpushim__rt_error();
     copy.dstPtr = to.srcPtr;
@@ -177,7 +167,7 @@ static cudaError_t range_to_array(cudaArray_t dst, size_t x, size_t y, const voi
                                   enum when when, const char *call)
 {
     char *to = range_in(dst, x, y, bytes, call);
-    if (!to || !is_direction(kind, cudaMemcpyHostToDevice, call))
+    if (!to || !gpushim__rt_check_direction(kind, cudaMemcpyHostToDevice, "an array", call))
         return gpushim__rt_error();
     return gpushim__rt_copy_box(gpushim__rt_range(to, src, bytes, kind), stream, when, call);
 }
@@ -187,7 +177,7 @@ static cudaError_t range_from_array(void *dst, cudaArray_const_t src, size_t x, 
                                     enum when when, const char *call)
 {
     char *from = range_in(src, x, y, bytes, call);
-    if (!from || !is_direction(kind, cudaMemcpyDeviceToHost, call))
+    if (!from || !gpushim__rt_check_direction(kind, cudaMemcpyDeviceToHost, "an array", call))
         return gpushim__rt_error();
     return gpushim__rt_copy_box(gpushim__rt_range(dst, from, bytes, kind), stream, when, call);
 }
@@ -221,7 +211,7 @@ cudaError_t cudaMemcpyArrayToArray(cudaArray_t dst, size_t dst_x, size_t dst_y,
                                    enum cudaMemcpyKind kind)
 {
     char *from = range_in(src, src_x, src_y, bytes, __func__);
-    if (!from || !is_direction(kind, cudaMemcpyDeviceToDevice, __func__))
+    if (!from || !gpushim__rt_check_direction(kind, cudaMemcpyDeviceToDevice, "an array", __func__))
         return gpushim__rt_error();
     return range_to_array(dst, dst_x, dst_y, from, bytes, kind, 0, BLOCKING, __func__);
 }

@@ -1,4 +1,4 @@
-/* Copies and fills. Each is of a box, of which a range and a rectangle are flat cases.
+/* Copies and fills. Each is of a 3D box; a range or a rectangle is a box with one row or plane.
  *
  * When a call may return is as in CUDA's "API synchronization behavior":
  *
@@ -112,6 +112,7 @@ static struct stream *stream_for(cudaStream_t handle, enum when when, const char
                          : gpushim__rt_uncaptured_stream(handle, call);
 }
 
+/* A wait that CUDA does not promise, and so orders nothing for the checker. */
 static cudaError_t wait_unpromised(const struct stream *stream)
 {
     struct context *context = stream->context; /* the stream may be destroyed meanwhile */
@@ -180,6 +181,16 @@ static bool survey_copy(struct cudaMemcpy3DParms given, struct side *to, struct 
             survey(from, box, both || kind == cudaMemcpyDeviceToHost, "source", call));
 }
 
+bool gpushim__rt_check_direction(enum cudaMemcpyKind kind, enum cudaMemcpyKind usual,
+                                 const char *what, const char *call)
+{
+    if (kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault)
+        return true;
+    gpushim__rt_refuse(cudaErrorInvalidMemcpyDirection, "%s: direction %d has %s on the host", call,
+                       (int)kind, what);
+    return false;
+}
+
 bool gpushim__rt_check_copy(const struct work *work, const char *call)
 {
     struct side to, from;
@@ -215,6 +226,9 @@ cudaError_t gpushim__rt_copy_box(struct cudaMemcpy3DParms copy, cudaStream_t han
     struct work work = {cudaGraphNodeTypeMemcpy, stream->context,
                         .reads_at_once = when == ASYNC && !captured && !host_to_host && !from.known,
                         .copy = copy};
+
+    /* On a GPU such an upload waits for earlier work but may return before its data has arrived.
+     * The checker hears of the first wait only. */
     bool is_staged = when != ASYNC && !from.known && is(&to, GPUSHIM__DEVICE) &&
                      !always_waits(stream) && gpushim__cuda_checking;
     if ((is_staged && gpushim__rt_wait(stream)) || gpushim__rt_submit(stream, &work, call))
@@ -356,81 +370,6 @@ cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *copy, cuda
     if (!REQUIRE(copy))
         return gpushim__rt_error();
     return copy_between_async(box_of(copy), copy->dstDevice, copy->srcDevice, stream, __func__);
-}
-
-/* ---- Copies to and from variables ------------------------------------------------------------ */
-
-/* The address of `bytes` at `offset` in a variable. `usual` is the direction to or from the host.
- */
-static char *within(const void *symbol, size_t offset, size_t bytes, enum cudaMemcpyKind kind,
-                    enum cudaMemcpyKind usual, const char *call)
-{
-    const struct gpushim__cuda_variable *variable = gpushim__rt_variable(symbol, call);
-    if (!variable)
-        return NULL;
-    if (offset > variable->size || bytes > variable->size - offset)
-        gpushim__rt_refuse(cudaErrorInvalidValue,
-                           "%s: %zu bytes at offset %zu run past the end of '%s', which has %zu",
-                           call, bytes, offset, variable->name, variable->size);
-    else if (kind != usual && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
-        gpushim__rt_refuse(cudaErrorInvalidMemcpyDirection, "%s: direction %d has '%s' on the host",
-                           call, (int)kind, variable->name);
-    else
-        return (char *)variable->address + offset;
-    return NULL;
-}
-
-bool gpushim__rt_to_symbol(struct cudaMemcpy3DParms *copy, const void *symbol, const void *src,
-                           size_t bytes, size_t offset, enum cudaMemcpyKind kind, const char *call)
-{
-    char *dst = within(symbol, offset, bytes, kind, cudaMemcpyHostToDevice, call);
-    *copy = gpushim__rt_range(dst, src, bytes, kind);
-    return dst != NULL;
-}
-
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t bytes, size_t offset,
-                               enum cudaMemcpyKind kind)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_to_symbol(&copy, symbol, src, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, 0, BLOCKING, __func__)
-               : gpushim__rt_error();
-}
-
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t bytes,
-                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_to_symbol(&copy, symbol, src, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, stream, ASYNC, __func__)
-               : gpushim__rt_error();
-}
-
-bool gpushim__rt_from_symbol(struct cudaMemcpy3DParms *copy, void *dst, const void *symbol,
-                             size_t bytes, size_t offset, enum cudaMemcpyKind kind,
-                             const char *call)
-{
-    char *src = within(symbol, offset, bytes, kind, cudaMemcpyDeviceToHost, call);
-    *copy = gpushim__rt_range(dst, src, bytes, kind);
-    return src != NULL;
-}
-
-cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t bytes, size_t offset,
-                                 enum cudaMemcpyKind kind)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_from_symbol(&copy, dst, symbol, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, 0, BLOCKING, __func__)
-               : gpushim__rt_error();
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t bytes, size_t offset,
-                                      enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_from_symbol(&copy, dst, symbol, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, stream, ASYNC, __func__)
-               : gpushim__rt_error();
 }
 
 /* ---- Fills ----------------------------------------------------------------------------------- */

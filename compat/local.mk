@@ -118,12 +118,17 @@ compat_libgpushim_cuda_la_SOURCES = \
     compat/per_thread.c \
     compat/pool.c \
     compat/pool.h \
+    compat/pool_account.h \
+    compat/pool_settings.c \
     compat/preferences.c \
     compat/properties.c \
+    compat/resource.c \
+    compat/resource.h \
     compat/routine.h \
     compat/runtime.h \
     compat/stream.c \
     compat/stream.h \
+    compat/symbol_copy.c \
     compat/texture.c \
     compat/variables.c \
     compat/variables.h \

@@ -1,28 +1,9 @@
 /* Memory pools. A pool is an account: each allocation still comes from libgpushim and goes back
  * there, so that the checker sees it as it sees any other. What is freed stays `reserved`, and
  * counts against the device's memory, until a GPU's pool would release it. */
-#include "pool.h"
+#include "pool_account.h"
 
 #include <stdlib.h>
-
-struct gauge {
-    uint64_t now, high;
-};
-
-struct settings {
-    uint64_t release_threshold;
-    bool reuse_off[cudaMemPoolReuseAllowInternalDependencies + 1]; /* by attribute */
-    uint64_t readers, writers; /* a bit for each device that has been given access */
-};
-
-struct account {
-    struct pool pool;
-    struct context *device; /* whose memory it takes; NULL if it is a host or managed pool */
-    struct settings settings;
-    struct gauge used, reserved;
-    bool is_default, is_current, destroyed; /* the default is current where no other is */
-    LIST_ENTRY(account) link;
-};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list and all in it */
 static LIST_HEAD(, account) accounts;
@@ -31,13 +12,6 @@ static atomic_bool has_spare; /* some pool may hold more than it uses */
 
 #define EACH_ACCOUNT(each)                                                                         \
     for (struct account *each = LIST_FIRST(&accounts); each; each = LIST_NEXT(each, link))
-
-/* The end of a call that holds the lock. */
-static cudaError_t unlock(bool succeeded)
-{
-    pthread_mutex_unlock(&lock);
-    return succeeded ? cudaSuccess : gpushim__rt_error();
-}
 
 /* ---- Places: a location and a type of memory ------------------------------------------------- */
 
@@ -77,12 +51,6 @@ static bool is_at(const struct account *account, const struct cudaMemPoolProps *
            own->location.id == place->location.id;
 }
 
-static bool is_on(const struct account *account, int device)
-{
-    struct cudaMemLocation location = account->pool.properties.location;
-    return location.type == cudaMemLocationTypeDevice && location.id == device;
-}
-
 /* ---- Accounts, under the lock ---------------------------------------------------------------- */
 
 static struct account *open_account(const struct cudaMemPoolProps *properties, const char *call)
@@ -111,11 +79,28 @@ static struct account *find_account(cudaMemPool_t handle, const char *call)
     return account;
 }
 
+struct account *gpushim__rt_lock_pool(cudaMemPool_t handle, const char *call)
+{
+    if (!gpushim__rt_current(call))
+        return NULL;
+    pthread_mutex_lock(&lock);
+    struct account *account = find_account(handle, call);
+    if (!account)
+        pthread_mutex_unlock(&lock);
+    return account;
+}
+
+cudaError_t gpushim__rt_unlock_pools(bool succeeded)
+{
+    pthread_mutex_unlock(&lock);
+    return succeeded ? cudaSuccess : gpushim__rt_error();
+}
+
 static struct account *default_at(const struct cudaMemPoolProps *place, const char *call)
 {
-    EACH_ACCOUNT(account)
-    if (account->is_default && is_at(account, place))
-        return account;
+    EACH_ACCOUNT (account)
+        if (account->is_default && is_at(account, place))
+            return account;
     struct account *made = open_account(place, call);
     if (made)
         made->is_default = true;
@@ -124,9 +109,9 @@ static struct account *default_at(const struct cudaMemPoolProps *place, const ch
 
 static struct account *current_at(const struct cudaMemPoolProps *place, const char *call)
 {
-    EACH_ACCOUNT(account)
-    if (account->is_current && is_at(account, place))
-        return account;
+    EACH_ACCOUNT (account)
+        if (account->is_current && is_at(account, place))
+            return account;
     return default_at(place, call);
 }
 
@@ -150,9 +135,9 @@ static void trim(struct account *account, uint64_t kept_bytes)
 
 static void empty_pools_of(const struct context *device, const struct account *spared)
 {
-    EACH_ACCOUNT(account)
-    if (account->device == device && account != spared)
-        trim(account, 0);
+    EACH_ACCOUNT (account)
+        if (account->device == device && account != spared)
+            trim(account, 0);
 }
 
 /* A destroyed pool keeps nothing back, and ends with its last allocation. */
@@ -185,23 +170,6 @@ static bool charge(struct account *account, size_t bytes, const char *call)
     }
     set_gauge(&account->used, used + bytes);
     return true;
-}
-
-static enum cudaMemAccessFlags access_of(const struct account *account, int device)
-{
-    if (is_on(account, device) || account->settings.writers >> device & 1 ||
-        account->pool.properties.allocType == cudaMemAllocationTypeManaged)
-        return cudaMemAccessFlagsProtReadWrite;
-    return account->settings.readers >> device & 1 ? cudaMemAccessFlagsProtRead
-                                                   : cudaMemAccessFlagsProtNone;
-}
-
-static void tell_checker(const struct account *account)
-{
-    for (int device = 0; device < gpushim__rt_device_count(); device++)
-        gpushim__set_peer_access((struct gpushim__holder){.pool = account->pool.object.key}, device,
-                                 account->settings.readers >> device & 1,
-                                 account->settings.writers >> device & 1);
 }
 
 /* ---- For other files ------------------------------------------------------------------------- */
@@ -249,8 +217,7 @@ void gpushim__rt_trim_pools(const struct context *context)
         return;
     bool spare = false;
     pthread_mutex_lock(&lock);
-    EACH_ACCOUNT(account)
-    {
+    EACH_ACCOUNT (account) {
         if (!account->device || account->device == context)
             trim(account, account->settings.release_threshold);
         spare |= account->reserved.now > account->used.now;
@@ -262,17 +229,13 @@ void gpushim__rt_trim_pools(const struct context *context)
 void gpushim__rt_reset_pools(const struct context *context)
 {
     pthread_mutex_lock(&lock);
-    EACH_ACCOUNT(account)
-    {
+    EACH_ACCOUNT (account) {
         if (!is_on(account, context->index))
             continue;
         trim(account, 0);
         account->is_current = false;
-        if (account->is_default) {
-            account->settings = (struct settings){0};
-            tell_checker(account);
-            account->used.high = account->reserved.high = account->used.now;
-        }
+        if (account->is_default)
+            gpushim__rt_reset_account(account);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -290,7 +253,7 @@ static cudaError_t hand_out(cudaMemPool_t *pool, account_source *source,
     const struct account *account = source(&place, call);
     if (account)
         *pool = (cudaMemPool_t)account->pool.object.key;
-    return unlock(account);
+    return gpushim__rt_unlock_pools(account);
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties)
@@ -337,32 +300,20 @@ cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device)
     return hand_out(pool, current_at, place_on(device), __func__);
 }
 
-/* The start of a call on a pool. It takes the lock, unless it fails. */
-static struct account *lock_account(cudaMemPool_t handle, const char *call)
-{
-    if (!gpushim__rt_current(call))
-        return NULL;
-    pthread_mutex_lock(&lock);
-    struct account *account = find_account(handle, call);
-    if (!account)
-        pthread_mutex_unlock(&lock);
-    return account;
-}
-
 static cudaError_t make_current(cudaMemPool_t pool, struct cudaMemPoolProps place, const char *call)
 {
-    struct account *account = check_place(&place, call) ? lock_account(pool, call) : NULL;
+    struct account *account = check_place(&place, call) ? gpushim__rt_lock_pool(pool, call) : NULL;
     if (!account)
         return gpushim__rt_error();
     if (!is_at(account, &place)) {
         gpushim__rt_refuse(cudaErrorInvalidValue, "%s: the pool has another location or type",
                            call);
-        return unlock(false);
+        return gpushim__rt_unlock_pools(false);
     }
-    EACH_ACCOUNT(each)
-    if (is_at(each, &place))
-        each->is_current = each == account;
-    return unlock(true);
+    EACH_ACCOUNT (each)
+        if (is_at(each, &place))
+            each->is_current = each == account;
+    return gpushim__rt_unlock_pools(true);
 }
 
 cudaError_t cudaMemSetMemPool(struct cudaMemLocation *location, enum cudaMemAllocationType type,
@@ -382,176 +333,25 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool)
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool)
 {
-    struct account *account = lock_account(pool, __func__);
+    struct account *account = gpushim__rt_lock_pool(pool, __func__);
     if (!account)
         return gpushim__rt_error();
     if (account->is_default) {
         gpushim__rt_refuse(cudaErrorInvalidValue, "%s: it is a default pool", __func__);
-        return unlock(false);
+        return gpushim__rt_unlock_pools(false);
     }
     gpushim__rt_remove(POOL, pool);
     account->is_current = false;
     account->destroyed = true;
     wind_down(account);
-    return unlock(true);
+    return gpushim__rt_unlock_pools(true);
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept_bytes)
 {
-    struct account *account = lock_account(pool, __func__);
+    struct account *account = gpushim__rt_lock_pool(pool, __func__);
     if (!account)
         return gpushim__rt_error();
     trim(account, kept_bytes);
-    return unlock(true);
-}
-
-/* ---- Attributes ------------------------------------------------------------------------------ */
-
-static bool is_about_reuse(enum cudaMemPoolAttr attribute)
-{
-    return attribute >= cudaMemPoolReuseFollowEventDependencies &&
-           attribute <= cudaMemPoolReuseAllowInternalDependencies;
-}
-
-static const uint64_t *number_of(const struct account *account, enum cudaMemPoolAttr attribute,
-                                 const char *call)
-{
-    switch (attribute) {
-    case cudaMemPoolAttrReleaseThreshold:
-        return &account->settings.release_threshold;
-    case cudaMemPoolAttrReservedMemCurrent:
-        return &account->reserved.now;
-    case cudaMemPoolAttrReservedMemHigh:
-        return &account->reserved.high;
-    case cudaMemPoolAttrUsedMemCurrent:
-        return &account->used.now;
-    case cudaMemPoolAttrUsedMemHigh:
-        return &account->used.high;
-    default:
-        gpushim__rt_refuse(cudaErrorInvalidValue, "%s: there is no attribute %d", call,
-                           (int)attribute);
-        return NULL;
-    }
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
-{
-    const struct account *account = REQUIRE(value) ? lock_account(pool, __func__) : NULL;
-    if (!account)
-        return gpushim__rt_error();
-    if (is_about_reuse(attribute)) {
-        *(int *)value = !account->settings.reuse_off[attribute];
-        return unlock(true);
-    }
-    const uint64_t *number = number_of(account, attribute, __func__);
-    if (number)
-        *(uint64_t *)value = *number;
-    return unlock(number);
-}
-
-/* A watermark is never below what is held now. */
-static bool reset_watermark(struct gauge *gauge, uint64_t value)
-{
-    if (!REQUIRE(value == 0))
-        return false;
-    gauge->high = gauge->now;
-    return true;
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
-{
-    struct account *account = REQUIRE(value) ? lock_account(pool, __func__) : NULL;
-    if (!account)
-        return gpushim__rt_error();
-    if (is_about_reuse(attribute)) {
-        account->settings.reuse_off[attribute] = !*(const int *)value;
-        return unlock(true);
-    }
-    switch (attribute) {
-    case cudaMemPoolAttrReleaseThreshold:
-        account->settings.release_threshold = *(const uint64_t *)value;
-        return unlock(true);
-    case cudaMemPoolAttrReservedMemHigh:
-        return unlock(reset_watermark(&account->reserved, *(const uint64_t *)value));
-    case cudaMemPoolAttrUsedMemHigh:
-        return unlock(reset_watermark(&account->used, *(const uint64_t *)value));
-    default:
-        gpushim__rt_refuse(cudaErrorInvalidValue, "%s: attribute %d cannot be set", __func__,
-                           (int)attribute);
-        return unlock(false);
-    }
-}
-
-/* ---- Access ---------------------------------------------------------------------------------- */
-
-static bool is_device(struct cudaMemLocation location)
-{
-    return location.type == cudaMemLocationTypeDevice && location.id >= 0 &&
-           location.id < gpushim__rt_device_count();
-}
-
-static bool is_host(struct cudaMemLocation location)
-{
-    return location.type == cudaMemLocationTypeHost ||
-           (location.type == cudaMemLocationTypeHostNuma && location.id >= 0 &&
-            location.id < NUMA_NODES);
-}
-
-/* The host reaches all pools but those of device memory. */
-static enum cudaMemAccessFlags access_from(const struct account *account,
-                                           struct cudaMemLocation location)
-{
-    if (is_device(location))
-        return access_of(account, location.id);
-    return account->device ? cudaMemAccessFlagsProtNone : cudaMemAccessFlagsProtReadWrite;
-}
-
-/* Only the access of a device other than the pool's own can change. */
-static bool may_set(const struct account *account, struct cudaMemAccessDesc wanted)
-{
-    if (is_device(wanted.location) && !is_on(account, wanted.location.id))
-        return REQUIRE(wanted.flags == cudaMemAccessFlagsProtNone ||
-                       wanted.flags == cudaMemAccessFlagsProtRead ||
-                       wanted.flags == cudaMemAccessFlagsProtReadWrite);
-    return REQUIRE(is_device(wanted.location) || is_host(wanted.location)) &&
-           REQUIRE(wanted.flags == access_from(account, wanted.location));
-}
-
-static void set_bit(uint64_t *bits, int index, bool on)
-{
-    *bits = (*bits & ~(UINT64_C(1) << index)) | (uint64_t)on << index;
-}
-
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const struct cudaMemAccessDesc *accesses,
-                                 size_t count)
-{
-    struct account *account = REQUIRE(accesses || count == 0) ? lock_account(pool, __func__) : NULL;
-    if (!account)
-        return gpushim__rt_error();
-    struct settings changed = account->settings;
-    for (size_t i = 0; i < count; i++) {
-        struct cudaMemAccessDesc wanted = accesses[i];
-        if (!may_set(account, wanted))
-            return unlock(false);
-        if (!is_device(wanted.location))
-            continue;
-        set_bit(&changed.readers, wanted.location.id, wanted.flags != cudaMemAccessFlagsProtNone);
-        set_bit(&changed.writers, wanted.location.id,
-                wanted.flags == cudaMemAccessFlagsProtReadWrite);
-    }
-    account->settings = changed;
-    tell_checker(account);
-    return unlock(true);
-}
-
-cudaError_t cudaMemPoolGetAccess(enum cudaMemAccessFlags *flags, cudaMemPool_t pool,
-                                 struct cudaMemLocation *location)
-{
-    const struct account *account = lock_account(pool, __func__);
-    if (!account)
-        return gpushim__rt_error();
-    if (!REQUIRE(flags && location) || !REQUIRE(is_device(*location) || is_host(*location)))
-        return unlock(false);
-    *flags = access_from(account, *location);
-    return unlock(true);
+    return gpushim__rt_unlock_pools(true);
 }

@@ -4,7 +4,7 @@
 
 #include "runtime.h"
 
-/* The rest of a pool is pool.c's. */
+/* The rest of a pool is in pool_account.h. */
 struct pool {
     struct object object;               /* with no context, as a reset leaves pools */
     struct cudaMemPoolProps properties; /* constant */

@@ -76,7 +76,12 @@ enum when { BLOCKING, ASYNC };
 cudaError_t gpushim__rt_copy_box(struct cudaMemcpy3DParms copy, cudaStream_t handle, enum when when,
                                  const char *call);
 
-/* copy.c: the flat copies, as boxes. */
+/* copy.c: whether a direction suits a copy with `what` on the device. `usual` is the one that has
+ * the other side on the host. */
+bool gpushim__rt_check_direction(enum cudaMemcpyKind kind, enum cudaMemcpyKind usual,
+                                 const char *what, const char *call);
+
+/* copy.c and symbol_copy.c: the flat copies, as boxes. */
 struct cudaMemcpy3DParms gpushim__rt_range(void *dst, const void *src, size_t bytes,
                                            enum cudaMemcpyKind kind);
 bool gpushim__rt_to_symbol(struct cudaMemcpy3DParms *copy, const void *symbol, const void *src,
