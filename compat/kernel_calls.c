@@ -37,8 +37,7 @@ int gpushim__cuda_is_cooperative(void)
     return gpushim__is_cooperative();
 }
 
-/* ---- Each device's heap, which runs out where a GPU's would -----------------------------------
- */
+/* ---- Each device's heap, which runs out where a GPU's would ---------------------------------- */
 
 struct heap {
     LIST_HEAD(, piece) pieces;

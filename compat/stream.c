@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* ---- Lives ----------------------------------------------------------------------------------- */
+/* ---- Creating and destroying ----------------------------------------------------------------- */
 
 static struct stream *wrap(struct context *context, gpushim_stream *queue, unsigned flags)
 {

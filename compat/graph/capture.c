@@ -392,7 +392,7 @@ void gpushim__rt_reset_captures(const struct context *context)
     }
 }
 
-/* ---- Questions, and frontiers set by hand ---------------------------------------------------- */
+/* ---- Questions, and frontiers that the program sets ------------------------------------------ */
 
 cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
                                         unsigned long long *id, cudaGraph_t *graph,

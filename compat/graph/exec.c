@@ -162,7 +162,7 @@ static bool flatten(struct exec *exec, cudaGraphInstantiateParams *params, const
     return false;
 }
 
-/* ---- Lives ----------------------------------------------------------------------------------- */
+/* ---- Creating and destroying ----------------------------------------------------------------- */
 
 static int by_handle(const void *left, const void *right)
 {

@@ -12,35 +12,35 @@ static bool is_flat(const struct work *work)
 }
 
 static bool has_arrays_alike(const struct cudaMemcpy3DParms *old,
-                             const struct cudaMemcpy3DParms *new)
+                             const struct cudaMemcpy3DParms *given)
 {
-    return !old->srcArray == !new->srcArray && !old->dstArray == !new->dstArray;
+    return !old->srcArray == !given->srcArray && !old->dstArray == !given->dstArray;
 }
 
-static bool may_refill(const struct cudaMemsetParamsV2 *old, const struct cudaMemsetParamsV2 *new)
+static bool may_refill(const struct cudaMemsetParamsV2 *old, const struct cudaMemsetParamsV2 *given)
 {
-    return new->width > 0 && new->height == old->height &&
-           (old->height == 1 || (new->width == old->width &&new->pitch ==
-                                 old->pitch &&new->elementSize == old->elementSize));
+    return given->width > 0 && given->height == old->height &&
+           (old->height == 1 || (given->width == old->width && given->pitch == old->pitch &&
+                                 given->elementSize == old->elementSize));
 }
 
 static enum cudaGraphExecUpdateResult judge(const struct exec *exec, const struct work *old,
-                                            const struct work *new)
+                                            const struct work *given)
 {
-    if (old->type != new->type)
+    if (old->type != given->type)
         return cudaGraphExecUpdateErrorNodeTypeChanged;
-    if (new->type == cudaGraphNodeTypeKernel) {
-        const struct attributes *was = &old->launch.attributes, *now = &new->launch.attributes;
-        if (old->context != new->context)
+    if (given->type == cudaGraphNodeTypeKernel) {
+        const struct attributes *was = &old->launch.attributes, *now = &given->launch.attributes;
+        if (old->context != given->context)
             return cudaGraphExecUpdateErrorUnsupportedFunctionChange;
         if (!was->cooperative != !now->cooperative ||
             ((exec->flags & cudaGraphInstantiateFlagUseNodePriority) &&
              was->priority != now->priority))
             return cudaGraphExecUpdateErrorAttributesChanged;
     }
-    if (old->homes.to != new->homes.to || old->homes.from != new->homes.from ||
-        (new->type == cudaGraphNodeTypeMemcpy && !has_arrays_alike(&old->copy, &new->copy)) ||
-        (new->type == cudaGraphNodeTypeMemset && !may_refill(&old->fill, &new->fill)))
+    if (old->homes.to != given->homes.to || old->homes.from != given->homes.from ||
+        (given->type == cudaGraphNodeTypeMemcpy && !has_arrays_alike(&old->copy, &given->copy)) ||
+        (given->type == cudaGraphNodeTypeMemset && !may_refill(&old->fill, &given->fill)))
         return cudaGraphExecUpdateErrorParametersChanged;
     return cudaGraphExecUpdateSuccess;
 }
@@ -65,15 +65,15 @@ static bool mismatch(struct pairing *state, enum cudaGraphExecUpdateResult resul
 }
 
 /* False if either has another partner. */
-static bool pair(struct pairing *state, struct node *old, struct node *new)
+static bool pair(struct pairing *state, struct node *old, struct node *given)
 {
-    if (old->mark == state->mark || new->mark == state->mark)
-        return new->mark == state->mark &&new->partner == old;
-    old->mark = new->mark = state->mark;
-    new->partner = old;
-    new->next = NULL;
-    *(state->first ? &state->last->next : &state->first) = new;
-    state->last = new;
+    if (old->mark == state->mark || given->mark == state->mark)
+        return given->mark == state->mark && given->partner == old;
+    old->mark = given->mark = state->mark;
+    given->partner = old;
+    given->next = NULL;
+    *(state->first ? &state->last->next : &state->first) = given;
+    state->last = given;
     return true;
 }
 
@@ -84,36 +84,37 @@ static struct node *exit_from(struct node *node)
     return node;
 }
 
-static bool pair_exits(struct pairing *state, struct graph *old, struct graph *new)
+static bool pair_exits(struct pairing *state, struct graph *old, struct graph *given)
 {
-    if (old->node_count != new->node_count)
+    if (old->node_count != given->node_count)
         return mismatch(state, cudaGraphExecUpdateErrorTopologyChanged, NULL, NULL);
-    struct node *a = exit_from(TAILQ_FIRST(&old->nodes)), *b = exit_from(TAILQ_FIRST(&new->nodes));
+    struct node *a = exit_from(TAILQ_FIRST(&old->nodes)),
+                *b = exit_from(TAILQ_FIRST(&given->nodes));
     for (; a && b; a = exit_from(TAILQ_NEXT(a, link)), b = exit_from(TAILQ_NEXT(b, link)))
         pair(state, a, b);
     return a || b ? mismatch(state, cudaGraphExecUpdateErrorTopologyChanged, b, NULL) : true;
 }
 
-static bool pair_dependencies(struct pairing *state, struct node *new)
+static bool pair_dependencies(struct pairing *state, struct node *given)
 {
-    struct node *old = new->partner;
-    if (old->in_count != new->in_count)
-        return mismatch(state, cudaGraphExecUpdateErrorTopologyChanged, new, NULL);
+    struct node *old = given->partner;
+    if (old->in_count != given->in_count)
+        return mismatch(state, cudaGraphExecUpdateErrorTopologyChanged, given, NULL);
     struct edge *was = TAILQ_FIRST(&old->in);
-    EACH_EDGE (edge, &new->in, in_link) {
+    EACH_EDGE (edge, &given->in, in_link) {
         if (memcmp(&was->data, &edge->data, sizeof edge->data) != 0 ||
             !pair(state, was->from, edge->from))
-            return mismatch(state, cudaGraphExecUpdateErrorTopologyChanged, new, edge->from);
+            return mismatch(state, cudaGraphExecUpdateErrorTopologyChanged, given, edge->from);
         was = TAILQ_NEXT(was, in_link);
     }
-    bool nested = old->work.type == cudaGraphNodeTypeGraph && new->work.type == old->work.type;
-    return !nested || pair_exits(state, old->work.child.graph, new->work.child.graph);
+    bool nested = old->work.type == cudaGraphNodeTypeGraph && given->work.type == old->work.type;
+    return !nested || pair_exits(state, old->work.child.graph, given->work.child.graph);
 }
 
 /* The old graph has no cycle, so this reaches all of it, and so all of a new one of its size. */
-static bool pair_graphs(struct pairing *state, struct graph *old, struct graph *new)
+static bool pair_graphs(struct pairing *state, struct graph *old, struct graph *given)
 {
-    if (!pair_exits(state, old, new))
+    if (!pair_exits(state, old, given))
         return false;
     for (struct node *node = state->first; node; node = node->next)
         if (!pair_dependencies(state, node))
@@ -155,20 +156,20 @@ static bool rerecord_pairs(const struct pairing *state, const char *call)
     return !failed;
 }
 
-/* Give `old`, which is the snapshot or a graph within it, the work and the references of `new`. */
-static cudaError_t update(struct exec *exec, struct graph *old, struct graph *new,
+/* `old`, the snapshot or a graph within it, takes the work and the references of `given`. */
+static cudaError_t update(struct exec *exec, struct graph *old, struct graph *given,
                           cudaGraphExecUpdateResultInfo *info, cudaError_t if_unfit,
                           const char *call)
 {
     struct pairing state = {.exec = exec, .mark = gpushim__rt_fresh_number(), .info = info};
-    if (!pair_graphs(&state, old, new))
+    if (!pair_graphs(&state, old, given))
         return gpushim__rt_refuse(if_unfit,
                                   "%s: the graphs differ at node %p (cudaGraphExecUpdateResult %d)",
                                   call, (void *)info->errorNode, (int)info->result);
 
     struct graph references = {0};
     bool ready = true;
-    EACH_GRAPH (each, new)
+    EACH_GRAPH (each, given)
         ready = ready && gpushim__rt_copy_references(&references, each);
     if (!ready || !rerecord_pairs(&state, call)) {
         gpushim__rt_drop_references(&references);
@@ -190,20 +191,20 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
     *info = (cudaGraphExecUpdateResultInfo){.result = cudaGraphExecUpdateError};
     LOCK_GRAPHS(__func__);
     struct exec *found = locked ? gpushim__rt_behind(EXEC, exec, __func__) : NULL;
-    struct graph *new = found ? gpushim__rt_behind(GRAPH, graph, __func__) : NULL;
-    if (!new)
+    struct graph *given = found ? gpushim__rt_behind(GRAPH, graph, __func__) : NULL;
+    if (!given)
         return gpushim__rt_error();
-    if (new->parent &&new->parent->work.child.moved)
+    if (given->parent && given->parent->work.child.moved)
         return gpushim__rt_refuse(cudaErrorInvalidValue,
                                   "%s: the graph has been moved into another", __func__);
-    if (gpushim__rt_has_other_exec(new, found)) {
+    if (gpushim__rt_has_other_exec(given, found)) {
         info->result = cudaGraphExecUpdateErrorNotSupported;
         return gpushim__rt_refuse(cudaErrorGraphExecUpdateFailure,
                                   "%s: the graph has memory nodes, and another instance", __func__);
     }
-    if (update(found, found->snapshot, new, info, cudaErrorGraphExecUpdateFailure, __func__))
+    if (update(found, found->snapshot, given, info, cudaErrorGraphExecUpdateFailure, __func__))
         return gpushim__rt_error();
-    new->exec = exec;
+    given->exec = exec;
     info->result = cudaGraphExecUpdateSuccess;
     return cudaSuccess;
 }
@@ -211,10 +212,10 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
 static cudaError_t update_child(struct exec *exec, struct node *node, cudaGraph_t handle,
                                 const char *call)
 {
-    struct graph *new = gpushim__rt_behind(GRAPH, handle, call);
-    if (!new || !REQUIRE(!new->has_memory))
+    struct graph *given = gpushim__rt_behind(GRAPH, handle, call);
+    if (!given || !REQUIRE(!given->has_memory))
         return gpushim__rt_error();
-    return update(exec, node->work.child.graph, new, &(cudaGraphExecUpdateResultInfo){0},
+    return update(exec, node->work.child.graph, given, &(cudaGraphExecUpdateResultInfo){0},
                   cudaErrorInvalidValue, call);
 }
 
