@@ -1,6 +1,7 @@
 /* The order among streams, their events and their callbacks. */
 #include "suite.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
@@ -101,10 +102,14 @@ END_TEST
 
 START_TEST(destroyed_streams_do_not_pile_up)
 {
-    for (int i = 0; i < 40 * 1000; i++) { /* each takes two of libgpushim's 65,536 handles */
-        cudaStream_t brief = stream_with(0);
-        OK(cudaStreamDestroy(brief));
-    }
+    enum { STREAMS = 10 * 1000, MOST_GROWTH = 8 * STREAMS };
+    setenv("GPUSHIM_THREADS", "1", 1);     /* each worker has some of the heap */
+    OK(cudaStreamDestroy(stream_with(0))); /* which opens the device */
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < STREAMS; i++)
+        OK(cudaStreamDestroy(stream_with(0)));
+    OK(cudaDeviceSynchronize());
+    ck_assert_uint_lt(mallinfo2().uordblks, before + MOST_GROWTH);
 }
 END_TEST
 
