@@ -1,4 +1,4 @@
-/* Copies and fills. Each is of a box, of which a range and a rectangle are flat cases.
+/* Copies and fills. Each is of a 3D box; a range or a rectangle is a box with one row or plane.
  *
  * When a call may return is as in CUDA's "API synchronization behavior":
  *
@@ -112,6 +112,7 @@ static struct stream *stream_for(cudaStream_t handle, enum when when, const char
                          : gpushim__rt_uncaptured_stream(handle, call);
 }
 
+/* A wait that CUDA does not promise, and so orders nothing for the checker. */
 static cudaError_t wait_unpromised(const struct stream *stream)
 {
     struct context *context = stream->context; /* the stream may be destroyed meanwhile */
@@ -119,6 +120,23 @@ static cudaError_t wait_unpromised(const struct stream *stream)
 }
 
 /* ---- Copies ---------------------------------------------------------------------------------- */
+
+/* A GPU takes a pitch of 0 for a single row, which NVIDIA's volumeRender sample relies on. */
+static void imply_pitch(struct cudaPitchedPtr *volume, struct cudaPos at, struct cudaExtent box)
+{
+    if (volume->pitch == 0 && box.height == 1 && box.depth == 1 && at.y == 0 && at.z == 0)
+        volume->pitch = box.width;
+}
+
+/* Put a copy in terms of pointers, pitches and bytes. */
+static bool resolve(struct cudaMemcpy3DParms *copy, const char *call)
+{
+    if (!gpushim__rt_resolve_arrays(copy, call))
+        return false;
+    imply_pitch(&copy->dstPtr, copy->dstPos, copy->extent);
+    imply_pitch(&copy->srcPtr, copy->srcPos, copy->extent);
+    return true;
+}
 
 static bool has_pitches(const struct cudaMemcpy3DParms *copy, const char *call)
 {
@@ -142,7 +160,7 @@ static bool survey_copy(struct cudaMemcpy3DParms given, struct side *to, struct 
                         const char *call)
 {
     struct cudaMemcpy3DParms *copy = &given;
-    if (!gpushim__rt_resolve_arrays(copy, call))
+    if (!resolve(copy, call))
         return false;
     enum cudaMemcpyKind kind = copy->kind;
     struct cudaExtent box = copy->extent;
@@ -154,14 +172,23 @@ static bool survey_copy(struct cudaMemcpy3DParms given, struct side *to, struct 
         return false;
     }
 
-    /* Under unified addressing, a direction is wrong only if it calls pageable memory the device's.
-     */
+    /* With unified addressing, a direction is wrong only if it has pageable memory on a device. */
     bool both = kind == cudaMemcpyDeviceToDevice;
     return is_empty(box) ||
            (is_in_volume(copy->dstPtr, copy->dstPos, box, call) &&
             is_in_volume(copy->srcPtr, copy->srcPos, box, call) && has_pitches(copy, call) &&
             survey(to, box, both || kind == cudaMemcpyHostToDevice, "destination", call) &&
             survey(from, box, both || kind == cudaMemcpyDeviceToHost, "source", call));
+}
+
+bool gpushim__rt_check_direction(enum cudaMemcpyKind kind, enum cudaMemcpyKind usual,
+                                 const char *what, const char *call)
+{
+    if (kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault)
+        return true;
+    gpushim__rt_refuse(cudaErrorInvalidMemcpyDirection, "%s: direction %d has %s on the host", call,
+                       (int)kind, what);
+    return false;
 }
 
 bool gpushim__rt_check_copy(const struct work *work, const char *call)
@@ -173,7 +200,7 @@ bool gpushim__rt_check_copy(const struct work *work, const char *call)
 gpushim_status gpushim__rt_queue_copy(gpushim_stream *queue, const struct work *work)
 {
     struct cudaMemcpy3DParms copy = work->copy;
-    if (!gpushim__rt_resolve_arrays(&copy, "a copy")) /* a node's array may have been freed */
+    if (!resolve(&copy, "a copy")) /* a node's array may have been freed */
         return GPUSHIM_ERR_INVALID;
     struct side to = side_at(copy.dstPtr, copy.dstPos), from = side_at(copy.srcPtr, copy.srcPos);
     struct cudaExtent box = copy.extent;
@@ -199,6 +226,9 @@ cudaError_t gpushim__rt_copy_box(struct cudaMemcpy3DParms copy, cudaStream_t han
     struct work work = {cudaGraphNodeTypeMemcpy, stream->context,
                         .reads_at_once = when == ASYNC && !captured && !host_to_host && !from.known,
                         .copy = copy};
+
+    /* On a GPU such an upload waits for earlier work but may return before its data has arrived.
+     * The checker hears of the first wait only. */
     bool is_staged = when != ASYNC && !from.known && is(&to, GPUSHIM__DEVICE) &&
                      !always_waits(stream) && gpushim__cuda_checking;
     if ((is_staged && gpushim__rt_wait(stream)) || gpushim__rt_submit(stream, &work, call))
@@ -340,81 +370,6 @@ cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *copy, cuda
     if (!REQUIRE(copy))
         return gpushim__rt_error();
     return copy_between_async(box_of(copy), copy->dstDevice, copy->srcDevice, stream, __func__);
-}
-
-/* ---- Copies to and from variables ------------------------------------------------------------ */
-
-/* The address of `bytes` at `offset` in a variable. `usual` is the direction to or from the host.
- */
-static char *within(const void *symbol, size_t offset, size_t bytes, enum cudaMemcpyKind kind,
-                    enum cudaMemcpyKind usual, const char *call)
-{
-    const struct gpushim__cuda_variable *variable = gpushim__rt_variable(symbol, call);
-    if (!variable)
-        return NULL;
-    if (offset > variable->size || bytes > variable->size - offset)
-        gpushim__rt_refuse(cudaErrorInvalidValue,
-                           "%s: %zu bytes at offset %zu run past the end of '%s', which has %zu",
-                           call, bytes, offset, variable->name, variable->size);
-    else if (kind != usual && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
-        gpushim__rt_refuse(cudaErrorInvalidMemcpyDirection, "%s: direction %d has '%s' on the host",
-                           call, (int)kind, variable->name);
-    else
-        return (char *)variable->address + offset;
-    return NULL;
-}
-
-bool gpushim__rt_to_symbol(struct cudaMemcpy3DParms *copy, const void *symbol, const void *src,
-                           size_t bytes, size_t offset, enum cudaMemcpyKind kind, const char *call)
-{
-    char *dst = within(symbol, offset, bytes, kind, cudaMemcpyHostToDevice, call);
-    *copy = gpushim__rt_range(dst, src, bytes, kind);
-    return dst != NULL;
-}
-
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t bytes, size_t offset,
-                               enum cudaMemcpyKind kind)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_to_symbol(&copy, symbol, src, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, 0, BLOCKING, __func__)
-               : gpushim__rt_error();
-}
-
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t bytes,
-                                    size_t offset, enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_to_symbol(&copy, symbol, src, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, stream, ASYNC, __func__)
-               : gpushim__rt_error();
-}
-
-bool gpushim__rt_from_symbol(struct cudaMemcpy3DParms *copy, void *dst, const void *symbol,
-                             size_t bytes, size_t offset, enum cudaMemcpyKind kind,
-                             const char *call)
-{
-    char *src = within(symbol, offset, bytes, kind, cudaMemcpyDeviceToHost, call);
-    *copy = gpushim__rt_range(dst, src, bytes, kind);
-    return src != NULL;
-}
-
-cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t bytes, size_t offset,
-                                 enum cudaMemcpyKind kind)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_from_symbol(&copy, dst, symbol, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, 0, BLOCKING, __func__)
-               : gpushim__rt_error();
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t bytes, size_t offset,
-                                      enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    struct cudaMemcpy3DParms copy;
-    return gpushim__rt_from_symbol(&copy, dst, symbol, bytes, offset, kind, __func__)
-               ? gpushim__rt_copy_box(copy, stream, ASYNC, __func__)
-               : gpushim__rt_error();
 }
 
 /* ---- Fills ----------------------------------------------------------------------------------- */
