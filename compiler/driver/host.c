@@ -121,5 +121,4 @@ void publish_side_files(const struct unit *unit)
     if (unit->host_frames && last_option(unit->options, "-fstack-usage"))
         publish(unit->host_frames, side_file(unit, ".su"));
     publish_dependencies(unit);
-    keep_outputs();
 }

@@ -70,14 +70,6 @@ static void copy_if_pipe(struct argument *source, const char **standard_input)
     add(&source->words, "-");
 }
 
-static void refuse_to_overwrite(const char *source, const char *output)
-{
-    struct stat from, to;
-    if (output && stat(source, &from) == 0 && stat(output, &to) == 0 && from.st_dev == to.st_dev &&
-        from.st_ino == to.st_ino)
-        die("input file '%s' is the same as the output file", source);
-}
-
 /* nvcc's -std is for C++ alone, so under nvcc's options each host source is compiled by itself. */
 static const char *build_host_source(struct unit *unit)
 {
@@ -95,11 +87,10 @@ static const char *build_host_source(struct unit *unit)
 /* Builds a source. What is left of it for cc is its object, or nothing. */
 static bool build(struct unit *unit, struct argument *source)
 {
-    refuse_to_overwrite(source->name, unit->options->output);
-
     const char *object = is_cuda_source(source) ? build_cuda_unit(unit)
                          : unit->kernel_count   ? build_unit(unit)
                                                 : build_host_source(unit);
+    settle_outputs(object != NULL);
     if (object && last_option(unit->options, "--report"))
         report_engines(unit);
     source->words = (struct list){0};
@@ -250,8 +241,7 @@ static int finish(const struct toolchain *tools, const struct options *options,
     if (options->output || options->goal == GOAL_LINK)
         expect_output(options->output ? options->output : "a.out");
     int status = run_in_foreground(cc_command(tools, arguments), progress->standard_input);
-    if (status == EXIT_SUCCESS)
-        keep_outputs();
+    settle_outputs(status == EXIT_SUCCESS);
     bool runs = status == EXIT_SUCCESS && options->goal == GOAL_LINK && options->nvcc.run;
     return runs ? run_program(options, progress->environment) : status;
 }
@@ -261,6 +251,23 @@ static int after_output(int status)
     if (fflush(stdout) != 0 || ferror(stdout))
         die("cannot write to standard output: %s", strerror(errno));
     return status;
+}
+
+/* Refuses an -o by which one output would replace another, or an input. /dev/null may be both. */
+static void check_output(const struct options *options)
+{
+    const struct argument *phase =
+        options->nvcc.in_use ? last_option(options, "-E -M -MM --preprocess") : NULL;
+    if ((phase || options->goal == GOAL_COMPILE) && count_arguments(options, is_compiled) > 1)
+        die("cannot specify '-o' with '%s' and several files", phase ? phase->name : "-c");
+
+    struct stat output, input;
+    if (stat(options->output, &output) != 0 || !S_ISREG(output.st_mode))
+        return;
+    EACH_ARGUMENT (argument, options)
+        if (is_input(argument) && stat(argument->name, &input) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            die("input file '%s' is the same as the output file", argument->name);
 }
 
 /* What GPUSHIM_CC says of macros and headers is for the other compilers too. */
@@ -297,9 +304,8 @@ int main(int argc, char **argv)
     check_gpu_archs(&options);
     if (introduce(&tools, &options))
         return after_output(EXIT_SUCCESS);
-    if (options.goal == GOAL_COMPILE && options.output &&
-        count_arguments(&options, is_compiled) > 1)
-        die("cannot specify '-o' with '-c' and several files");
+    if (options.output)
+        check_output(&options);
 
     choose_runtime(&options, &tools);
 

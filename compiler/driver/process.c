@@ -1,7 +1,7 @@
 /* No program outlives gpushim-cc, however it ends. The process that the user started only guards a
  * worker, its child, which does the rest. Each hears of the other's death, and then kills all that
- * is below it. Jobs stay in our process group, so a signal for the group, which could kill both,
- * reaches them too. They write only in the temporary folder, so SIGKILL loses nothing. */
+ * is below it and removes the temporary files. Jobs stay in our process group, so a SIGKILL for the
+ * group, which kills both, reaches them too. */
 #include "process.h"
 
 #include "orphans.h"
@@ -124,6 +124,8 @@ static void advance_queue(void)
             task->wait_status = status;
             retire(task);
         }
+        if (task && WIFSIGNALED(status)) /* its own children may still be writing */
+            end_orphans(is_wanted);
     }
     if (caught)
         exit(EXIT_FAILURE);
@@ -159,16 +161,36 @@ static _Noreturn void guard(pid_t worker)
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 
+static bool is_among(int number, const int *list)
+{
+    while (*list && *list != number)
+        list++;
+    return *list;
+}
+
+/* One that is ignored, as under nohup, or that a sanitizer handles, stays so. A fault is caught
+ * only once: if it is real, it recurs when the handler returns, and is then fatal. */
+static void catch_fatal_signals(void)
+{
+    static const int harmless[] = {SIGCHLD, SIGCONT, SIGTSTP,  SIGTTIN,
+                                   SIGTTOU, SIGURG,  SIGWINCH, 0};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, 0};
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        struct sigaction handle = {.sa_handler = on_signal}, before;
+        if (is_among(number, faults))
+            handle.sa_flags = (int)SA_RESETHAND;
+        if (!is_among(number, harmless) && sigaction(number, NULL, &before) == 0 &&
+            (before.sa_handler == SIG_DFL || number == GUARD_DIED))
+            sigaction(number, &handle, NULL);
+    }
+}
+
 void clean_up_at_exit(void)
 {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
-    struct sigaction handle = {.sa_handler = on_signal}, before;
-    for (size_t i = 0; i < COUNT(endings); i++)
-        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) /* nohup */
-            sigaction(endings[i], &handle, NULL);
-    sigaction(GUARD_DIED, &handle, NULL);
+    catch_fatal_signals();
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     find_slots();
+    track_temporaries();
     adopt_orphans();
     atexit(clean_up);
 

@@ -4,8 +4,9 @@
 
 #include "support.h"
 
-/* From here on, any end of gpushim-cc stops every job, and any but a crash removes every temporary
- * file. It returns in a child process: in gdb, `set follow-fork-mode child` until then. */
+/* From here on, any end of gpushim-cc stops every job. It also removes every temporary file, unless
+ * SIGKILL takes both of its processes. It returns in the second of those, a child: in gdb,
+ * `set follow-fork-mode child` until then. */
 void clean_up_at_exit(void);
 
 /* A program that runs in the background with its output captured. */

@@ -87,10 +87,10 @@ static bool is_file(const struct argument *argument)
 static bool objects_mention(const struct options *options, const char *symbol)
 {
     EACH_ARGUMENT (input, options) {
-        if (!is_file(input) || is_compiled(input))
+        if (input->role != ROLE_INPUT || is_compiled(input))
             continue;
-        struct bytes contents = read_file(input->name);
-        if (memmem(contents.data, contents.size, symbol, strlen(symbol)))
+        struct bytes contents = map_file(input->name);
+        if (contents.data && memmem(contents.data, contents.size, symbol, strlen(symbol)))
             return true;
     }
     return false;

@@ -4,28 +4,10 @@
 
 #include <ar.h>
 #include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define THIN_ARMAG "!<thin>\n"
-
-/* Nothing, if it is no regular file that can be read. */
-static struct bytes map_file(const char *path)
-{
-    struct stat info;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return (struct bytes){0};
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return (struct bytes){0};
-    void *data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    return data == MAP_FAILED ? (struct bytes){0} : (struct bytes){data, (size_t)info.st_size};
-}
 
 /* Nothing, if that is not all within `whole`. */
 static struct bytes part(struct bytes whole, uint64_t offset, uint64_t size)

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,9 +37,7 @@ void find_slots(void)
 {
     cpu_set_t cpus;
     limit = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : CPU_SETSIZE;
-    held = mmap(NULL, sizeof *held, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (held == MAP_FAILED)
-        die("out of memory");
+    held = allocate_shared(sizeof *held);
 
     const char *flags = getenv("MAKEFLAGS"), *auth = NULL;
     struct list words = split(flags ? flags : "", " ");

@@ -1,10 +1,14 @@
 #include "support.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 void die(const char *pattern, ...)
 {
@@ -15,6 +19,14 @@ void die(const char *pattern, ...)
     fputc('\n', stderr);
     va_end(arguments);
     exit(EXIT_FAILURE);
+}
+
+void *allocate_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        die("out of memory");
+    return memory;
 }
 
 /* ---- Text ------------------------------------------------------------------------------------ */
@@ -116,6 +128,19 @@ struct bytes read_file(const char *path)
     struct bytes contents = read_stream(file, path);
     fclose(file);
     return contents;
+}
+
+struct bytes map_file(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return (struct bytes){0};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return (struct bytes){0};
+    void *data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    return data == MAP_FAILED ? (struct bytes){0} : (struct bytes){data, (size_t)info.st_size};
 }
 
 void write_file(const char *path, struct bytes contents)

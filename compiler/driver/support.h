@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* Zeroed memory that a process shares with those that it forks afterwards. */
+void *allocate_shared(size_t size);
+
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *after(const char *text, const char *prefix);
 
@@ -41,15 +44,20 @@ struct list split(const char *text, const char *separators);
 /* The folders of a variable such as PATH. */
 struct list folders_in(const char *variable);
 
-/* A file's contents, with a NUL after them. */
 struct bytes {
     const char *data;
     size_t size;
 };
 
 FILE *open_file(const char *path);
+
+/* The contents, with a NUL after them. */
 struct bytes read_stream(FILE *file, const char *name);
 struct bytes read_file(const char *path);
+
+/* For objects and libraries, which may be large. It adds no NUL, and gives {0} unless the file is a
+ * regular one that can be read. */
+struct bytes map_file(const char *path);
 
 void write_file(const char *path, struct bytes contents);
 FILE *create_file(const char *path);

@@ -2,36 +2,49 @@
 
 #include "support.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static const char *folder;
-static const char *unpublished; /* beside its destination, and not yet renamed */
-
-static struct output {
-    const char *path;
+struct output {
+    char path[PATH_MAX];
     struct stat before; /* zeros if there was no such file */
-} *expected;
-static size_t expected_count;
+};
+
+/* What an end would leave behind. Each path is "" if there is none. */
+static struct {
+    char folder[PATH_MAX];
+    char unpublished[PATH_MAX]; /* beside its destination, and not yet renamed */
+    struct output expected[MOST_EXPECTED_OUTPUTS];
+    size_t expected_count;
+} *record;
+
+void track_temporaries(void)
+{
+    record = allocate_shared(sizeof *record);
+}
 
 const char *temporary_folder(void)
 {
-    if (folder)
-        return folder;
+    if (*record->folder)
+        return record->folder;
 
     const char *parent = getenv("TMPDIR");
     if (!parent || !matches(parent, "/*") || matches(parent, "*[!A-Za-z0-9_./+-]*") ||
         access(parent, W_OK | X_OK) != 0)
         parent = "/tmp";
-    folder = mkdtemp(format("%s/gpushim-cc.XXXXXX", parent));
-    if (!folder)
+    snprintf(record->folder, PATH_MAX, "%s/gpushim-cc.XXXXXX", parent);
+    if (!mkdtemp(record->folder)) {
+        *record->folder = '\0';
         die("cannot make a temporary folder in '%s': %s", parent, strerror(errno));
-    return folder;
+    }
+    return record->folder;
 }
 
 void share_temporary_folder(void)
@@ -60,11 +73,13 @@ void publish(const char *finished, const char *path)
         return;
     }
 
-    char *beside = format("%.*s.gpushim-cc.XXXXXX", (int)(base_name(path) - path), path);
+    char *beside = record->unpublished;
+    snprintf(beside, PATH_MAX, "%.*s.gpushim-cc.XXXXXX", (int)(base_name(path) - path), path);
     int descriptor = mkstemp(beside);
-    if (descriptor < 0)
+    if (descriptor < 0) {
+        *beside = '\0';
         die("cannot write '%s': %s", path, strerror(errno));
-    unpublished = beside;
+    }
 
     mode_t mask = umask(0);
     umask(mask);
@@ -76,31 +91,37 @@ void publish(const char *finished, const char *path)
     close_file(file, path);
     if (rename(beside, path) != 0)
         die("cannot write '%s': %s", path, strerror(errno));
-    unpublished = NULL;
+    *beside = '\0';
 }
 
 void expect_output(const char *path)
 {
-    struct output *output = APPEND(expected, expected_count);
-    output->path = path;
-    lstat(path, &output->before);
+    assert(record->expected_count < COUNT(record->expected));
+    struct output *output = &record->expected[record->expected_count];
+    *output = (struct output){0};
+    snprintf(output->path, PATH_MAX, "%s", path);
+    lstat(output->path, &output->before);
+    record->expected_count++;
 }
 
-void keep_outputs(void)
+static bool has_been_written(const struct output *output)
 {
-    expected = NULL;
-    expected_count = 0;
-}
-
-static bool has_been_written(const char *path, const struct stat *before)
-{
+    const struct stat *before = &output->before;
     struct stat now;
-    return lstat(path, &now) == 0 && S_ISREG(now.st_mode) &&
+    return lstat(output->path, &now) == 0 && S_ISREG(now.st_mode) &&
            (now.st_ino != before->st_ino || now.st_size != before->st_size ||
             memcmp(&now.st_mtim, &before->st_mtim, sizeof now.st_mtim) != 0);
 }
 
-/* Not 0: a compiler removes what it could not finish. */
+void settle_outputs(bool are_finished)
+{
+    for (size_t i = 0; i < record->expected_count && !are_finished; i++)
+        if (has_been_written(&record->expected[i]))
+            unlink(record->expected[i].path);
+    record->expected_count = 0;
+}
+
+/* The test is not for 0 bytes, since a compiler removes the file that it could not finish. */
 bool is_out_of_room(void)
 {
     enum { LITTLE_BYTES = 1 << 20 };
@@ -120,11 +141,10 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 
 void remove_temporaries(void)
 {
-    if (unpublished)
-        unlink(unpublished);
-    for (size_t i = 0; i < expected_count; i++)
-        if (has_been_written(expected[i].path, &expected[i].before))
-            unlink(expected[i].path);
-    if (folder)
-        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    settle_outputs(false);
+    if (*record->unpublished)
+        unlink(record->unpublished);
+    if (*record->folder)
+        nftw(record->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    *record->unpublished = *record->folder = '\0';
 }

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Call it first. A process that is forked afterwards shares the record of what to remove. */
+void track_temporaries(void);
+
 /* The folder, made on first use. Its path is safe in a shell and has no comma, as nvcc needs. */
 const char *temporary_folder(void);
 
@@ -16,10 +19,11 @@ const char *temporary(const char *name);
 /* Copies the file `finished` to `path`, where it appears whole or not at all. */
 void publish(const char *finished, const char *path);
 
-/* Another program is about to write `path`, which is outside the folder. Until keep_outputs, what
- * it writes there counts as temporary. A file that it has not touched stays. */
+/* Another program is about to write `path`, which is outside the folder. What it writes is
+ * removed unless settle_outputs is told that it is finished. A file that it leaves alone stays. */
+enum { MOST_EXPECTED_OUTPUTS = 2 };
 void expect_output(const char *path);
-void keep_outputs(void);
+void settle_outputs(bool are_finished);
 
 /* Whether there is so little room left in the folder that a tool may have failed for that. */
 bool is_out_of_room(void);

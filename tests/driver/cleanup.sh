@@ -32,31 +32,32 @@ for signal in INT TERM HUP; do
     same "$(cat fill.o)" old
 done
 
-# SIGKILL is no different, be it for the driver, for its process group, or for the process that does
-# its work, which stands for a crash. All inherit descriptor 5, which closes with the last.
-# killed WHOM ARGUMENT...
+# Nor does it matter who gets which signal: the driver, its process group, or the process that does
+# its work, which stands for a crash. Only SIGKILL for the group leaves nobody to remove the files.
+# All inherit descriptor 5, which closes with the last.
+# killed SIGNAL:WHOM ARGUMENT...
 killed() {
     local driver victim
+    mkdir own-tmp
     exec 4< <(
-        TMPDIR=$PWD/own-tmp setsid gpushim-cc "${@:2}" 5>&1 &
+        TMPDIR=$PWD/own-tmp setsid env --default-signal gpushim-cc "${@:2}" 5>&1 &
         echo $!
     )
     read -r driver <&4
     read -r <started
     case $1 in
-    driver) victim=$driver ;;
-    group) victim=-$driver ;;
-    worker) victim=$(grep -ls "^PPid:.$driver$" /proc/[0-9]*/status | cut -d/ -f3 || true) ;;
+    *:driver) victim=$driver ;;
+    *:group) victim=-$driver ;;
+    *:worker) victim=$(grep -ls "^PPid:.$driver$" /proc/[0-9]*/status | cut -d/ -f3 || true) ;;
     esac
-    kill -s KILL -- "$victim"
-    timeout 60 cat <&4 || fail "a program has outlived SIGKILL for the $1"
-    [[ $1 != driver ]] || same "$(ls -A own-tmp)" ''
+    kill -s "${1%:*}" -- "$victim"
+    timeout 60 cat <&4 || fail "a program has outlived $1"
+    [[ $1 == KILL:group || (-z $(ls -A own-tmp) && ! -e app) ]] || fail "$1 has left files"
+    rm -rf own-tmp app
 }
-mkdir own-tmp
-for whom in driver group worker; do
-    GPUSHIM_NVCC=$PWD/stuck-nvcc killed $whom --no-warp -c fill.c
+for whom in KILL:{driver,group,worker} {USR1,ALRM,RTMAX}:group; do
+    GPUSHIM_NVCC=$PWD/stuck-nvcc killed "$whom" --no-warp -c fill.c
 done
-rm -r own-tmp/*
 
 # An error of the host's compiler does not wait for nvcc, nor leave its child. With a second CPU,
 # the error comes only once that child is there.
@@ -99,8 +100,8 @@ for signal in INT TERM HUP; do
     [[ ! -e app ]] || fail "SIG$signal has left half a program"
     same "$(ls -A "$TMPDIR")" ''
 done
-for whom in driver group worker; do
-    killed $whom -Bstuck main.o -o app
+for whom in KILL:{driver,group,worker}; do
+    killed "$whom" -Bstuck main.o -o app
 done
 
 # Where /proc is that of another namespace, its numbers mean other processes.
@@ -126,6 +127,11 @@ same "$(cat app)" old
 before=$(ls -A)
 GPUSHIM_NVCC=$PWD/dying-nvcc refused gpushim-cc --no-warp --no-check --coverage -c fill.c
 same "$(ls -A)" "$before"
+
+# Nor when a later source succeeds.
+printf '#include <gpushim/kernel.h>\nGPUSHIM_KERNEL(k, (int *restrict, p)) { *p = 1; }\n' >pitfall.c
+refused quick --coverage -Werror -c pitfall.c fill.c
+same "$(echo ./*.gcno)" ./fill.gcno
 
 # Nobody reads its messages.
 exec 4> >(:)

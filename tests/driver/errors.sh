@@ -135,4 +135,15 @@ if have "$STAGE/lib/libgpushim/cuda/bin/nvcc" ".cu files"; then
     printf '%s\n' '#include <stdio.h>' 'void f() { printf("error in backend %d"); }' >words.cu
     gpushim-cc -c words.cu 2>log
     has log words.cu:2:
+
+    # No phase writes over an input or over another source's output.
+    cp words.cu original
+    for phase in -E -M -dlink; do
+        refused gpushim-cc $phase words.cu -o words.cu
+        has log 'is the same as the output file'
+    done
+    cmp words.cu original
+    refused gpushim-cc -MM -x cu words.cu original -o deps
+    has log "cannot specify '-o' with '-MM'"
+    silently gpushim-cc -x cu -c /dev/null -o /dev/null
 fi
