@@ -32,7 +32,8 @@ struct option {
 
 /* ---- Values ---------------------------------------------------------------------------------- */
 
-/* The items of a comma list. Quotes and brackets group, and "\," is a comma. */
+/* The items of a comma list. Quotes and brackets group, and stay. A backslash makes a plain
+ * character of a comma or, outside quotes, of a double quote. */
 static struct list items_of(const char *list)
 {
     struct list items = {0};
@@ -47,11 +48,14 @@ static struct list items_of(const char *list)
             end = item;
             continue;
         }
-        if (quote ? *list == quote : *list == '"' || *list == '\'')
+        if (list[0] == '\\' && (list[1] == ',' || (list[1] == '"' && !quote)))
+            list++;
+        else if (list[0] == '\\' && list[1] && quote)
+            *end++ = *list++;
+        else if (quote ? *list == quote : *list == '"' || *list == '\'')
             quote = (char)(quote ? 0 : *list);
         else if (!quote)
             depth += (strchr("([{", *list) != NULL) - (strchr(")]}", *list) != NULL);
-        list += list[0] == '\\' && list[1] == ',';
         *end++ = *list;
     }
 }
@@ -107,10 +111,15 @@ ACTION(pass_each)
         ADD(&t->done, option->text, item);
 }
 
-/* The commas of a path that exists are its own. */
+/* A path that exists is taken as it is. Any other value is a list, whose items may be in quotes. */
 ACTION(pass_paths)
 {
-    (access(value, F_OK) == 0 ? pass : pass_each)(t, option, value);
+    if (access(value, F_OK) == 0) {
+        pass(t, option, value);
+        return;
+    }
+    EACH_ITEM (item, items_of(value))
+        pass(t, option, matches(item, "\"*\"") ? copy_text(item + 1, strlen(item) - 2) : item);
 }
 
 /* nvcc pastes the items into a shell command. */
@@ -313,7 +322,8 @@ static const struct option options[] = {
      "--dlink-time-opt -lto --lto -gen-opt-lto --gen-opt-lto -objtemp "
      "--objdir-as-tempdir -noprof --dont-use-profile -use-local-env --use-local-env -no-compress "
      "--no-compress -ewp --extensible-whole-program -err-no -no-err-no --*display-error-number "
-     "-nohd* --no-host-device-* --no-align-double -jobserver --jobserver",
+     "-nohd* --no-host-device-* --no-align-double -jobserver --jobserver -reloc-ptx "
+     "--relocatable-ptx",
      FLAG, "", ignore, NULL, NULL},
     {"-ccbin --compiler-bindir -code --gpu-code -maxrregcount --maxrregcount -cudart --cudart "
      "-cudadevrt --cudadevrt -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xarchive "
@@ -324,8 +334,10 @@ static const struct option options[] = {
      "-static-global-template-stub --static-global-template-stub -brief-diag --brief-diagnostics "
      "-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility --entries -jtd "
      "--jump-table-density -device-stack-protector --device-stack-protector --frandom-seed "
-     "--ftemplate-backtrace-limit",
+     "-fdevice-time-trace --fdevice-time-trace",
      VALUE, "", ignore, NULL, NULL},
+    {"-time --time -ftemplate-backtrace-limit --ftemplate-backtrace-limit", VALUE, "-[tf]*", ignore,
+     NULL, "[!-]*"},
 
     {"-t --threads", JOINED, "", ignore, NULL, "[0-9] [0-9][0-9] [0-9][0-9][0-9]"},
     {"-m --machine", JOINED, "*", ignore, NULL, "64"},

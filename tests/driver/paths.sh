@@ -57,6 +57,15 @@ echo '#define VALUE 11' >value.h
 silently gpushim-cc --gpu-arch=sm_90 main.c -x c <(echo '#include "value.h"' | cat - fill.c) -o app
 same "$(./app)" 11
 
+# nvcc's lists may hold quotes, which a backslash makes plain.
+if have "$STAGE/lib/libgpushim/cuda/bin/nvcc" ".cu files"; then
+    mkdir 'a, b'
+    echo 'ONE TWO THREE' >'a, b/listed.h'
+    gpushim-cc -time times -E -P -x c '-I"a, b",elsewhere' '-DONE=\"1\",TWO="\",2"' \
+        -Xcompiler '\"-DTHREE=3\"' - <<<'#include <listed.h>' -arch sm_80 >text
+    same "$(cat text)" '"1" "\",2" 3'
+fi
+
 mkdir alone
 cp "$STAGE/bin/gpushim-cc" alone
 refused alone/gpushim-cc -c fill.c
