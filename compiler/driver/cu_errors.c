@@ -46,8 +46,7 @@ struct diagnostic take_diagnostic(const char **output)
     return found;
 }
 
-/* The name of a call of the runtime API that only the host has, if device code makes it; or NULL.
- */
+/* The name of a host-only function of the runtime API that device code calls, or NULL. */
 static const char *host_only_call(struct diagnostic diagnostic)
 {
     const char *name = strstr(diagnostic.error.text, "'cuda");

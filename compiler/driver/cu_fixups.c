@@ -3,8 +3,10 @@
  * A file that clang accepts is never touched. Each fix-up checks that the text is as it expects,
  * since the place of an error may be a macro's. They rest on clang's wording, so add one only for
  * a slip that real programs have. */
-#include "cu_errors.h"
+#include "cu_fixups.h"
 
+#include "cu_errors.h"
+#include "cu_text.h"
 #include "temporary.h"
 
 #include <ctype.h>
@@ -13,7 +15,6 @@
 
 #define SPACES " \t\r\n"
 #define QUIET "/*no note*/" /* marks a changed line of which nvcc would not have said a word */
-enum { MARGIN = 16 };       /* NULs before a text, which end any search backwards */
 
 /* One round of fix-ups to one file. The latest round is first in the list. */
 struct fixups {
@@ -46,54 +47,10 @@ static void replace(const char *at, size_t length, const char *text)
         edit[length].removed = true;
 }
 
-/* ---- Reading C++, roughly -------------------------------------------------------------------- */
-
-bool in_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
-const char *before_spaces(const char *at)
-{
-    while (isspace((unsigned char)at[-1]))
-        at--;
-    return at;
-}
-
-const char *before_word(const char *end)
-{
-    while (in_word(end[-1]))
-        end--;
-    return end;
-}
-
-/* The last `word` before `at` in the same statement, or NULL. */
-static const char *word_before(const char *at, const char *word)
-{
-    for (; !strchr(";{}", at[-1]); at--)
-        if (after(at - strlen(word), word) && !in_word(*at))
-            return at - strlen(word);
-    return NULL;
-}
-
 static void remove_word_before(const char *at, const char *word)
 {
     if (word_before(at, word))
         replace(word_before(at, word), strlen(word), "");
-}
-
-/* The end of the comment, literal or directive that starts here, or `at` if none does. */
-const char *after_aside(const char *at)
-{
-    if (after(at, "/*"))
-        return strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : at + strlen(at);
-    if (!after(at, "//") && !strchr("#\"'", *at))
-        return at;
-    const char *last = *at == '"' ? "\"\n" : *at == '\'' ? "'\n" : "\n";
-    for (at++; *at && !strchr(last, *at); at++)
-        if (*at == '\\' && at[1])
-            at += after(at + 1, "\r\n") ? 2 : 1;
-    return at + (*at != 0);
 }
 
 /* ---- The fix-ups ----------------------------------------------------------------------------- */
@@ -196,7 +153,7 @@ static void leave_to_callers(const char *call)
     const char *start = NULL;
     int depth = 0;
     for (const char *at = without_bom(file_of(call)->text), *next; at < call; at = next) {
-        next = after_aside(at);
+        next = after_non_code(at);
         if (next > at) {
             start = depth == 0 && *at == '"' && start && after(start, "extern") ? NULL : start;
             continue;
@@ -267,7 +224,7 @@ static const char *respell_attribute(const char *at)
         return at;
     replace(at, 2, QUIET "__attribute__((");
     for (const char *word = at + 2, *next; word < end; word = next) {
-        next = after_aside(word) > word ? after_aside(word) : word + 1;
+        next = after_non_code(word) > word ? after_non_code(word) : word + 1;
         if (in_word(word[-1]))
             continue;
         if (after(word, "nodiscard"))
@@ -282,9 +239,8 @@ static const char *respell_attribute(const char *at)
 }
 
 /* CUDA's qualifiers are GNU attributes. In a class or a function, clang 19 takes no standard
- * attribute after one. A file that has one such pair has many, so all are respelled at once. `at`
- * is the place of any error, and nothing changes unless that is the start or a name of an
- * attribute. */
+ * attribute after one. A file that has one such pair has many, so all are respelled at once.
+ * Nothing changes unless `at`, the place of an error, is the start or a name of an attribute. */
 static void respell_attributes(const char *at)
 {
     const char *start = at;
@@ -307,7 +263,7 @@ static void double_percent_signs(const char *at)
     while (*at && !after(at, "asm"))
         at--;
     for (const char *next; *at && !strchr(":;", *at); at = next) {
-        next = after_aside(at) > at && *at != '#' ? after_aside(at) : at + 1;
+        next = after_non_code(at) > at && *at != '#' ? after_non_code(at) : at + 1;
         for (const char *sign = at; *at == '"' && sign < next; sign++) {
             if (*sign == '%' && (isalpha((unsigned char)sign[1]) || sign[1] == '_')) {
                 replace(sign, 1, "%%");
@@ -334,13 +290,14 @@ static void respell_text_constraint(const char *at)
     while (*at && !after(at, "asm"))
         at--;
     for (const char *next; *at && *at != ';'; at = next) {
-        next = after_aside(at) > at && *at != '#' ? after_aside(at) : at + 1;
+        next = after_non_code(at) > at && *at != '#' ? after_non_code(at) : at + 1;
         if (after(at, "\"C\""))
             replace(at, strlen("\"C\""), "\"X\"" QUIET);
     }
 }
 
-/* Either place may be that of the launch, since a macro may hold it or only the kernel's name. */
+/* clang 19 refuses a kernel's name in device code, so it is wrapped as <gpushim_cuda/from_device.h>
+ * explains. Either place may be that of the launch, since a macro may hold it or only the name. */
 static void hide_kernel_use(const char *at, const char *spelled)
 {
     struct extent use = find_kernel_use(at);

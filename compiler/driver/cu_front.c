@@ -1,9 +1,11 @@
 /* clang's two passes over a .cu file, for the host and for the device, set up to read it as nvcc
- * does. Both would report the same mistake, so the user hears from the host's; and only if that is
- * content, of the other's errors. */
+ * does. Both would report the same mistake, so the user hears from the host's; and only if that
+ * succeeds, of the other's errors. */
 #include "unit.h"
 
 #include "cccl.h"
+#include "cu_errors.h"
+#include "cu_fixups.h"
 #include "openmp.h"
 #include "temporary.h"
 
@@ -39,6 +41,11 @@ static const char *const leniency[] = {
     "-Wno-missing-template-arg-list-after-template-kw", "-Wno-vla-cxx-extension",
     "-Wno-cuda-compat", "-Wno-pass-failed", "-Wno-unknown-warning-option",
     "-Wno-ignored-optimization-argument",
+};
+
+/* cu_errors.c reads clang's messages, so their form is not for the user's options to change. */
+static const char *const message_form[] = {
+    "-fno-color-diagnostics", "-fshow-column", "-fmessage-length=0", "-Wno-fatal-errors",
 };
 /* clang-format on */
 
@@ -117,7 +124,8 @@ static void add_source(struct list *command, const struct unit *unit)
     add_forced_files(command, unit->options, "-include");
     add_openmp_interface(command, unit);
     add_fixups(command, unit->fixups);
-    ADD(command, "-fno-color-diagnostics", device_source(unit));
+    add_all(command, message_form, COUNT(message_form));
+    add(command, device_source(unit));
 }
 
 static struct list host_pass(struct unit *unit)
@@ -134,8 +142,7 @@ static struct list host_pass(struct unit *unit)
     /* Line tables then have full names, by which a report tells an inlined launch stub. */
     add(&command, "-fdebug-info-for-profiling");
     if (unit->options->nvcc.warnings_are_errors) {
-        /* The user's -Wall is for a host compiler that sees no device code, and means less to it.
-         */
+        /* Under nvcc the user's -Wall never reaches device code, so here it makes no errors. */
         add_all(&command, nvccs_warnings, COUNT(nvccs_warnings));
         add_options(&command, unit->options, "-Wno-*");
         add(&command, "-Werror");

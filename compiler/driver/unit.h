@@ -11,7 +11,6 @@
 #ifndef GPUSHIM_DRIVER_UNIT_H
 #define GPUSHIM_DRIVER_UNIT_H
 
-#include "cu_errors.h"
 #include "options.h"
 #include "toolchain.h"
 
@@ -231,8 +230,8 @@ void read_manifest(struct unit *unit, const char *path);
 
 /* ---- observed.c ---- */
 
-int build_observed_code(const struct toolchain *tools,
-                        struct list words); /* gives the exit status */
+/* Returns the status to exit with. */
+int build_observed_code(const struct toolchain *tools, struct list words);
 
 /* ---- pitfalls.c ---- */
 

@@ -21,7 +21,10 @@ nvcc -Werror -c slips.cu 2>log
 same "$(cut -d: -f1-3 log | sort -V | xargs)" "$(echo {./header.h:1,slips.cu:{2..31}}': note')"
 cmp slips.cu original
 silently nvcc -w -fsyntax-only slips.cu
-silently nvcc --disable-warnings -fsyntax-only slips.cu
+
+# Options for the form of messages do not hide the slips.
+silently nvcc --disable-warnings -fsyntax-only slips.cu \
+    -Xcompiler -Wfatal-errors,-fmessage-length=20,-fno-show-column,-fdiagnostics-color=always
 
 # Beside a real error, a fix-up that helped is noted, and one that did not is dropped.
 cat >wrong.cu <<'END'

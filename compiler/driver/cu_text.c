@@ -1,15 +1,56 @@
-/* Where a launch, or a kernel's name, starts and ends in a source's text. clang 19 refuses both in
- * device code, so cu_fixups.c wraps them as <gpushim_cuda/from_device.h> explains. */
-#include "cu_errors.h"
+#include "cu_text.h"
 
+#include <ctype.h>
 #include <string.h>
+
+bool in_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+const char *before_spaces(const char *at)
+{
+    while (isspace((unsigned char)at[-1]))
+        at--;
+    return at;
+}
+
+const char *before_word(const char *end)
+{
+    while (in_word(end[-1]))
+        end--;
+    return end;
+}
+
+const char *word_before(const char *at, const char *word)
+{
+    for (; !strchr(";{}", at[-1]); at--)
+        if (after(at - strlen(word), word) && !in_word(*at))
+            return at - strlen(word);
+    return NULL;
+}
+
+const char *after_non_code(const char *at)
+{
+    if (after(at, "/*"))
+        return strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : at + strlen(at);
+    if (!after(at, "//") && !strchr("#\"'", *at))
+        return at;
+    const char *last = *at == '"' ? "\"\n" : *at == '\'' ? "'\n" : "\n";
+    for (at++; *at && !strchr(last, *at); at++)
+        if (*at == '\\' && at[1])
+            at += after(at + 1, "\r\n") ? 2 : 1;
+    return at + (*at != 0);
+}
+
+/* ---- Launches -------------------------------------------------------------------------------- */
 
 #define BLANKS " \t\r\n\\"
 
 static const char *after_blanks(const char *at)
 {
     for (at += strspn(at, BLANKS); after(at, "/*") || after(at, "//"); at += strspn(at, BLANKS))
-        at = after_aside(at);
+        at = after_non_code(at);
     return at;
 }
 
@@ -19,8 +60,8 @@ static const char *after_brackets(const char *at)
     int round = 0, angles = 0;
     do {
         bool is_digit_separator = *at == '\'' && in_word(at[-1]) && in_word(at[2]);
-        if (*at != '#' && !is_digit_separator && after_aside(at) > at) {
-            at = after_aside(at);
+        if (*at != '#' && !is_digit_separator && after_non_code(at) > at) {
+            at = after_non_code(at);
             continue;
         }
         if (!*at || (*at == ';' && round == 0))
