@@ -204,8 +204,7 @@ static uint64_t hash(uint64_t so_far, struct bytes bytes)
 struct job normalise(struct unit *unit, const char *device_ir, const char *module,
                      const char *host_ir, const char *host_output)
 {
-    /* Two objects may come from one .cu file, but not from one with kernels in C, which are named.
-     */
+    /* A program may have two objects of one .cu file. Those of a C file would clash anyway. */
     const char *object = host_ir ? object_name(unit) : "";
     uint64_t tag = hash(EMPTY_HASH, (struct bytes){object, strlen(object)});
     tag = hash(tag, read_file(device_ir));

@@ -41,15 +41,13 @@ struct link {
     size_t use_count;
 };
 
-#define EACH_FILE(each, link) EACH_OF (struct file, each, (link)->files, (link)->file_count)
-
 /* ---- Inputs ---------------------------------------------------------------------------------- */
 
 static struct file *file_with(const struct link *link, const char *tag)
 {
-    EACH_FILE(file, link)
-    if (strcmp(file->code->tag, tag) == 0)
-        return file;
+    EACH_OF (struct file, file, link->files, link->file_count)
+        if (strcmp(file->code->tag, tag) == 0)
+            return file;
     return NULL;
 }
 
@@ -117,9 +115,9 @@ static int compare_uses(const void *first, const void *second)
 
 static void sort_symbols(struct link *link)
 {
-    EACH_FILE(file, link)
-    EACH_ITEM (line, file->code->symbols)
-        *APPEND(link->uses, link->use_count) = (struct use){parse_symbol(line), file};
+    EACH_OF (struct file, file, link->files, link->file_count)
+        EACH_ITEM (line, file->code->symbols)
+            *APPEND(link->uses, link->use_count) = (struct use){parse_symbol(line), file};
     if (link->uses)
         qsort(link->uses, link->use_count, sizeof *link->uses, compare_uses);
 }
@@ -216,8 +214,7 @@ static bool add_group(struct list *objects, const struct link *link, struct file
     const struct relocatable **files = NULL;
     size_t count = 0;
     bool has_handles = false;
-    EACH_FILE(file, link)
-    {
+    EACH_OF (struct file, file, link->files, link->file_count) {
         if (leader_of(file) == leader) {
             *APPEND(files, count) = file->code;
             has_handles |= file->code->has_handles;
@@ -244,8 +241,7 @@ static const char *build_object(struct link *link, const struct toolchain *tools
         return NULL;
     struct list objects = {0}, tags = {0};
     bool is_built = true;
-    EACH_FILE(file, link)
-    {
+    EACH_OF (struct file, file, link->files, link->file_count) {
         if (!takes_part(file))
             continue;
         add(&tags, file->code->tag);
@@ -285,8 +281,8 @@ bool link_device_code_implicitly(const struct toolchain *tools, const struct opt
             if (file_with(&link, tag))
                 file_with(&link, tag)->linked_by = earlier;
     bool is_needed = false;
-    EACH_FILE(file, &link)
-    is_needed |= takes_part(file) && file->code->has_handles;
+    EACH_OF (struct file, file, link.files, link.file_count)
+        is_needed |= takes_part(file) && file->code->has_handles;
     if (!is_needed)
         return true;
 

@@ -1,5 +1,4 @@
-/* OpenMP in a .cu file's host code, on the host compiler's runtime. compat/openmp/gomp.h says how.
- */
+/* OpenMP in a .cu file's host code, on the host compiler's runtime: see compat/openmp/gomp.h. */
 #ifndef GPUSHIM_DRIVER_OPENMP_H
 #define GPUSHIM_DRIVER_OPENMP_H
 

@@ -226,7 +226,7 @@ const struct argument *last_option(const struct options *options, const char *pa
     return NULL;
 }
 
-static bool is_input(const struct argument *argument, const char *languages, const char *names)
+static bool is_input_of(const struct argument *argument, const char *languages, const char *names)
 {
     if (argument->role != ROLE_INPUT)
         return false;
@@ -236,25 +236,25 @@ static bool is_input(const struct argument *argument, const char *languages, con
 
 bool is_compiled(const struct argument *argument)
 {
-    return is_input(argument, "*", "*.[cisSh] *.sx *.cu") || is_cxx_source(argument);
+    return is_input_of(argument, "*", "*.[cisSh] *.sx *.cu") || is_cxx_source(argument);
 }
 
 bool is_cuda_source(const struct argument *argument)
 {
-    return is_input(argument, "cu", "*.cu");
+    return is_input_of(argument, "cu", "*.cu");
 }
 
 bool is_cxx_source(const struct argument *argument)
 {
-    return is_input(argument, "c++", "*.C *.cc *.cpp *.cxx *.c++");
+    return is_input_of(argument, "c++", "*.C *.cc *.cpp *.cxx *.c++");
 }
 
 bool is_c_source(const struct argument *argument)
 {
-    return is_input(argument, "c", "*.c");
+    return is_input_of(argument, "c", "*.c");
 }
 
 bool is_header(const struct argument *argument)
 {
-    return is_input(argument, "*-header", "*.[hH] *.hh *.h[px]? *.h++");
+    return is_input_of(argument, "*-header", "*.[hH] *.hh *.h[px]? *.h++");
 }

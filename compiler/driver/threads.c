@@ -37,8 +37,8 @@ bool is_standard_header(const struct toolchain *tools, const char *file)
 
 /* ---- Calls ----------------------------------------------------------------------------------- */
 
-/* The first row that matches counts. Its macro is one of detail/threads.h's, or else one of these.
- */
+/* The first row that matches counts. Its macro is one of detail/threads.h's, or says that the call
+ * orders nothing, or that it may order threads in a way that the checker does not see. */
 static const char harmless[] = "", unseen[] = "?";
 
 static const struct call {
@@ -96,7 +96,8 @@ struct survey {
     bool starts_threads, has_kernels;
 };
 
-/* Returns whether all is in sight. The checker itself calls malloc from within a wrapper. */
+/* Returns whether wrappers would see all the order that the object makes. One that defines malloc
+ * does not qualify, since the checker calls that from within a wrapper. */
 static bool survey_object(struct survey *survey, struct bytes symbols, struct bytes names)
 {
     bool is_marked = false;

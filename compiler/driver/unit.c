@@ -1,5 +1,5 @@
 /* Three compilers read the same source, and would each report the same mistake. The user hears from
- * the host's; and only if that is content, from one of the others, and then only errors.
+ * the host's; and only if that succeeds, from one of the others, and then only errors.
  * Last come our own warnings, of code that they all accept but read differently. */
 #include "unit.h"
 

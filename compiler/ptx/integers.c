@@ -22,8 +22,7 @@ static LLVMValueRef carry_flag(struct ptx *ptx)
     return ptx->carry ? ptx->carry : (ptx->carry = new_local(ptx, I1));
 }
 
-/* After a subtraction the flag is set if nothing was borrowed: see "The carry flag" in docs/ptx.md.
- */
+/* A subtraction sets the flag if nothing was borrowed: see "The carry flag" in docs/ptx.md. */
 static LLVMValueRef sum(struct ptx *ptx, const struct ptx_type *type, LLVMValueRef a,
                         LLVMValueRef b, int flags)
 {

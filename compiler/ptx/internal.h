@@ -28,8 +28,7 @@ void bind_operands(struct statement *statement); /* again, as the call's inputs 
 
 /* ---- scopes.c: what has been declared, from one asm statement to the next ---- */
 
-/* A local variable, until LLVM promotes it. That of a vector is followed by one for each element.
- */
+/* A local variable, until LLVM promotes it. A vector's is followed by one for each element. */
 struct reg {
     LLVMValueRef slot;
     LLVMTypeRef type;

@@ -54,8 +54,7 @@ static LLVMValueRef atomic(LLVMBuilderRef builder, const struct access *access, 
 
 /* ---- Loads and stores ------------------------------------------------------------------------ */
 
-/* An access that bypasses the multiprocessor's own cache can poll, if the asm statement is
- * volatile. */
+/* A loop may poll by an access that bypasses the L1 cache, if the asm statement is volatile. */
 static struct access take_access(struct ptx *ptx, const char *orders, const char *cached,
                                  const char *uncached)
 {

@@ -89,8 +89,7 @@ LLVMValueRef ptx_read(struct ptx *ptx, unsigned index, const struct ptx_type *ty
 /* To a register of the type's size, or to the sink _. `value` is any scalar of that size. */
 void ptx_write(struct ptx *ptx, unsigned index, const struct ptx_type *type, LLVMValueRef value);
 
-/* To the q of p|q. Does nothing if the operand is only p, which ptx_write() writes in both cases.
- */
+/* To the q of p|q, if there is one. ptx_write() writes the p. */
 void ptx_write_second(struct ptx *ptx, unsigned index, const struct ptx_type *type,
                       LLVMValueRef value);
 

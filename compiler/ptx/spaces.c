@@ -1,8 +1,8 @@
 /* Addresses and their spaces: cvta, isspacep, and the pass that finishes them.
  *
- * An address in any space but shared memory is the pointer itself. One there is an
- * offset from the start of the block's, so it fits in 32 bits. The instructions leave calls that
- * stand for conversions and tests, since only after inlining can most be traced to a variable.
+ * An address in any space but shared memory is the pointer itself. A shared address is an offset in
+ * the block's shared memory, so it fits in 32 bits. The instructions leave calls that stand for
+ * conversions and tests, since only after inlining can most be traced to a variable.
  *
  * resolve_address_spaces needs: calls inlined. Gives: none of those calls. A shared address that is
  * traced becomes an element of its array again, for the checker and the vectoriser. Any other is
@@ -115,8 +115,7 @@ static LLVMValueRef offset_in_shared(LLVMBuilderRef builder, LLVMValueRef pointe
     return BUILD(Sub, address, start_of_shared(builder));
 }
 
-/* That of an array's element is the array's plus its subscripts, which the vectoriser can follow.
- */
+/* An element's address as the array's plus its subscripts, which the vectoriser can follow. */
 static LLVMValueRef address_by_parts(LLVMBuilderRef builder, LLVMValueRef pointer)
 {
     if (opcode_of(pointer) != LLVMGetElementPtr)

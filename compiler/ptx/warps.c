@@ -57,8 +57,7 @@ static void lower_vote(struct ptx *ptx, LLVMBuilderRef builder, int is_ballot)
     ptx_write(ptx, 0, type, is_ballot ? d : BUILD(IsNotNull, d));
 }
 
-/* An operation's symbol has the width of its operand here, where call_op() would give the result's.
- */
+/* These operations are named by their operand's width, and call_op() would use the result's. */
 static void lower_match(struct ptx *ptx, LLVMBuilderRef builder, int variant)
 {
     (void)variant;
