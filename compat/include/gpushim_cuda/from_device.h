@@ -1,6 +1,6 @@
 /* clang 19 lets device code name a kernel only where it never learns that the code is used, and it
  * does not look through a variable. So where it has objected, gpushim-cc wraps the launch in a
- * lambda and gives it to gpushim__from_device (compiler/driver/cu_launches.c). The call then comes
+ * lambda and gives it to gpushim__from_device (compiler/driver/cu_fixups.c). The call then comes
  * out as on the host, and compiler/read/launches.c makes a launch of it. */
 #ifndef GPUSHIM_CUDA_FROM_DEVICE_H
 #define GPUSHIM_CUDA_FROM_DEVICE_H
