@@ -142,7 +142,7 @@ function put_failing(head,    words, i, giver) {
     giver = "gpushim__give_" words[2]
     put("__attribute__((weak)) " words[1] " " giver "(void) { return " words[2] "; }")
     for (i = 1; i <= item_count; i++)
-        put("extern __typeof__(GPUSHIM__ANY_CALL(" words[1] ")) " items[i] " __asm__(\"" giver "\");")
+        put("extern GPUSHIM__ANY_CALL(" words[1] ") " items[i] " __asm__(\"" giver "\");")
 }
 
 function carry_out(statement,    keyword, head, rest, words, count, i) {

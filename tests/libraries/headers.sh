@@ -22,6 +22,7 @@ done
 
 struct handles { cudnnHandle_t dnn; cufftHandle fft; ncclComm_t comm; CUmodule module; };
 
+#if defined __cplusplus || !defined __clang__ || __clang_major__ >= 16
 static inline cusparseStatus_t never_called(struct handles *all, cusparseHandle_t *sparse)
 {
     nvmlMemory_t memory;
@@ -31,6 +32,7 @@ static inline cusparseStatus_t never_called(struct handles *all, cusparseHandle_
     nppiFree(nppiMalloc_8u_C1(1, (int)memory.free, 0));
     return cusparseCreate(sparse);
 }
+#endif
 
 #ifdef __cplusplus
 template <class Handle, cudnnStatus_t (*destroy)(Handle)> struct owner {
@@ -72,7 +74,8 @@ refused() {
     expect_line log "^call\.cu?:2:.*error: .*cufftPlan1d.*gpushim does not support this call of cuFFT"
 }
 
-for compiler in "${cc[*]} -std=c99" "$clang -std=c11" "g++ -x c++" "$clang -x c++ -std=c++11"; do
+for compiler in "${cc[*]} -std=c99" "${cc[*]} -std=c2x" "$clang -std=c11" "$clang -std=c2x" \
+    "g++ -x c++" "$clang -x c++ -std=c++11"; do
     read -ra compile <<<"$compiler"
     if ! echo '#include <stdlib.h>' | "${compile[@]}" -E - >/dev/null 2>&1; then
         echo "Skipped $compiler: it is not installed"

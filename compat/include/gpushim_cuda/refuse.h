@@ -22,16 +22,27 @@
 #define GPUSHIM__NO_CALL(feature) GPUSHIM__NO_NAME(feature)
 #endif
 
-/* A function of any arguments, which gives a `result`. */
-#if defined __cplusplus || __STDC_VERSION__ > 201710L
-#define GPUSHIM__ANY_CALL(result) result(...)
+/* Compilers had a mode for C23 before they had its `(...)`. */
+#if defined __cplusplus || (__STDC_VERSION__ > 201710L && (__GNUC__ >= 13 || __clang_major__ >= 16))
+#define GPUSHIM__ANY_ARGUMENTS ...
 #else
-#define GPUSHIM__ANY_CALL(result) result()
+#define GPUSHIM__ANY_ARGUMENTS
+#endif
+
+/* The type of a function of any arguments, which gives a `result`. It goes by way of a pointer,
+ * since in C23 clang cannot parse a bare function type here. */
+#define GPUSHIM__ANY_CALL(result) __typeof__(*(result(*)(GPUSHIM__ANY_ARGUMENTS))0)
+
+/* Before version 16, clang overlooks the call of a function that has no prototype. */
+#if defined __clang__ && __clang_major__ < 16 && !defined __cplusplus
+#define GPUSHIM__NO_ANY_CALL GPUSHIM__NO_NAME
+#else
+#define GPUSHIM__NO_ANY_CALL GPUSHIM__NO_CALL
 #endif
 
 /* Each is followed by a list of names. */
 #define GPUSHIM__NO_CALLS(result, feature)                                                         \
-    GPUSHIM__NO_CALL(feature) extern __typeof__(GPUSHIM__ANY_CALL(result))
+    GPUSHIM__NO_ANY_CALL(feature) extern GPUSHIM__ANY_CALL(result)
 #define GPUSHIM__NO_VALUES(type, feature) GPUSHIM__NO_NAME(feature) extern const type
 #define GPUSHIM__NO_TYPES(feature) GPUSHIM__NO_NAME(feature) typedef int
 
