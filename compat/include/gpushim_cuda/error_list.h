@@ -55,7 +55,7 @@
       "constraints specific to instantiated graph update")                                         \
     X(Unknown, 999, "unknown error")
 
-/* The rest, as X(name, number). The runtime never returns these. */
+/* The rest, as X(name, number), whose text is their name. The host's calls never return these. */
 /* clang-format off */
 #define GPUSHIM__CUDA_OTHER_ERRORS(X)                                                              \
     X(CudartUnloading, 4) X(ProfilerDisabled, 5) X(ProfilerNotInitialized, 6)                      \
