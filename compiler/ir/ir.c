@@ -162,6 +162,29 @@ LLVMValueRef underlying_object(LLVMValueRef pointer)
     return pointer;
 }
 
+/* Returns false if some path leads to anything but `*common`, which it sets at the first. */
+static bool has_base(LLVMValueRef pointer, base_fn *base_of, struct map *seen, LLVMValueRef *common)
+{
+    LLVMValueRef base = base_of(pointer);
+    if (!base || map_get(seen, base))
+        return true;
+    if (!LLVMIsAPHINode(base) && !LLVMIsASelectInst(base)) {
+        *common = *common ? *common : base;
+        return *common == base;
+    }
+    map_put(seen, base, base);
+    for (unsigned i = LLVMIsASelectInst(base) ? 1 : 0; i < operand_count(base); i++)
+        if (!has_base(operand(base, i), base_of, seen, common))
+            return false;
+    return true;
+}
+
+LLVMValueRef common_base(LLVMValueRef pointer, base_fn *base_of)
+{
+    LLVMValueRef common = NULL;
+    return has_base(pointer, base_of, &(struct map){0}, &common) ? common : NULL;
+}
+
 uint64_t size_of(LLVMTypeRef type)
 {
     return LLVMABISizeOfType(data_layout, type);

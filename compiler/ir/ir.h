@@ -93,6 +93,10 @@ LLVMTypeRef accessed_type(LLVMValueRef access);
 
 /* What a pointer points into, as far as offsets and casts can be seen through. */
 LLVMValueRef underlying_object(LLVMValueRef pointer);
+/* The one base that a pointer has, whichever way its phis and selects go; or NULL. `base_fn` looks
+ * through offsets, and gives NULL for a path that is not to count, such as an undefined one. */
+typedef LLVMValueRef base_fn(LLVMValueRef pointer);
+LLVMValueRef common_base(LLVMValueRef pointer, base_fn *base_of);
 
 /* The layout of the one module. */
 extern LLVMTargetDataRef data_layout;
