@@ -100,9 +100,22 @@ static LLVMBasicBlockRef whole(struct flow *flow, const struct node *node)
 static void add_halt(struct widener *w, struct region *to)
 {
     struct halt *halt = allocate(1, sizeof *halt);
-    *halt =
-        (struct halt){LLVMGetInsertBlock(builder), w->region, to, all_active(w), w->region->halts};
+    *halt = (struct halt){LLVMGetInsertBlock(builder), w->region, to, all_active(w),
+                          .next = w->region->halts};
     w->region->halts = halt;
+    if (to) {
+        halt->next_in = to->ways_in[halt->whole];
+        to->ways_in[halt->whole] = halt;
+    }
+}
+
+const struct halt *halts_into(const struct widener *w, LLVMBasicBlockRef block)
+{
+    const struct region *region = map_get(&w->region_by_block, block);
+    for (int whole = 0; region && whole < 2; whole++)
+        if (region->entries[whole] == block)
+            return region->ways_in[whole];
+    return NULL;
 }
 
 void halt_at(struct widener *w, const struct node *node, LLVMValueRef barrier)

@@ -57,9 +57,6 @@ struct step {
 
 struct step *schedule(const struct shapes *shapes); /* a step per node, by number */
 
-/* sharing.c: maps each value that can be kept in a phi's slot to that phi. */
-void find_shared_slots(const struct shapes *shapes, struct map *owners);
-
 enum { MOST_NEIGHBOURS = 4, NEIGHBOURS_BYTES = 16 };
 
 /* Loads, or stores, by which one thread touches adjacent memory: the fields of a struct, say. */

@@ -55,15 +55,6 @@ struct life {
     const uint64_t *offset;     /* in the gang's own memory, once it has a place */
 };
 
-struct entry {
-    const struct region *region;
-    bool whole;
-    struct halt_list {
-        const struct halt *halt;
-        struct halt_list *next;
-    } *halts;
-};
-
 static void mark_live(struct life *life, LLVMBasicBlockRef block)
 {
     if (map_get(&life->written, block))
@@ -106,17 +97,17 @@ static void find_uses(const struct widener *w, const struct map *lives)
     }
 }
 
-/* The value that a slot must hold at a region's entry, or NULL. If all lanes are active there, the
+/* The value that a slot must hold where a halt leads, or NULL. If all lanes are active there, the
  * masks of its dominators are full, other masks are empty, and no lane is recorded as gone. */
-static LLVMValueRef known_at(struct widener *w, const struct entry *entry, const struct slot *slot)
+static LLVMValueRef known_at(struct widener *w, const struct halt *halt, const struct slot *slot)
 {
     if (slot->instruction)
         return recompute(w, slot->instruction);
-    if (!entry->whole)
+    if (!halt->whole)
         return NULL;
     if (slot->node)
-        return dominates(slot->node, entry->region->node) ? all_lanes(w) : slot->initial;
-    return entry->region->barrier ? slot->initial : NULL;
+        return dominates(slot->node, halt->to->node) ? all_lanes(w) : slot->initial;
+    return halt->to->barrier ? slot->initial : NULL;
 }
 
 static LLVMValueRef place_of_slot(struct widener *w, struct life *life)
@@ -169,11 +160,12 @@ static void move_to_memory(struct widener *w, struct life *life)
     }
 }
 
-static void carry_into(struct widener *w, struct life *life, const struct entry *entry)
+/* `halts` are all those that lead to one entry. */
+static void carry_over(struct widener *w, struct life *life, const struct halt *halts)
 {
     const struct slot *slot = life->slot;
-    position_in(entry->region->entries[entry->whole]);
-    LLVMValueRef known = known_at(w, entry, slot);
+    position_in(halts->to->entries[halts->whole]);
+    LLVMValueRef known = known_at(w, halts, slot);
     if (known) {
         LLVMBuildStore(builder, known, slot->space);
         return;
@@ -183,16 +175,15 @@ static void carry_into(struct widener *w, struct life *life, const struct entry 
     LLVMBuildStore(builder, value, slot->space);
 
     /* One that is about lanes may have been known at that region's entry, and so never stored. */
-    for (const struct halt_list *item = entry->halts; item; item = item->next) {
-        position_in(item->halt->block);
-        if (!slot->instruction || map_get(&life->changed, item->halt->from))
+    for (const struct halt *halt = halts; halt; halt = halt->next_in) {
+        position_in(halt->block);
+        if (!slot->instruction || map_get(&life->changed, halt->from))
             save(w, life);
-        mark_live(life, item->halt->block);
+        mark_live(life, halt->block);
     }
 }
 
-static void follow(struct widener *w, struct life *life, const struct map *entries,
-                   struct map *visitors)
+static void follow(struct widener *w, struct life *life, struct map *visitors)
 {
     while (life->pending) {
         LLVMBasicBlockRef block = life->pending->block;
@@ -200,40 +191,21 @@ static void follow(struct widener *w, struct life *life, const struct map *entri
         if (map_get(visitors, block) == life)
             continue;
         map_put(visitors, block, life);
-        if (map_get(entries, block) && stays_in_memory(w, life->slot)) {
+        const struct halt *halts = halts_into(w, block);
+        if (halts && stays_in_memory(w, life->slot)) {
             move_to_memory(w, life);
             return;
         }
-        if (map_get(entries, block))
-            carry_into(w, life, map_get(entries, block));
-        for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block)); use;
-             use = LLVMGetNextUse(use))
-            mark_live(life, LLVMGetInstructionParent(LLVMGetUser(use)));
+        if (halts)
+            carry_over(w, life, halts);
+        EACH_USER (branch, LLVMBasicBlockAsValue(block))
+            mark_live(life, LLVMGetInstructionParent(branch));
     }
-}
-
-static struct map find_entries(const struct widener *w)
-{
-    struct map entries = {0};
-    for (const struct region *region = w->regions; region; region = region->next) {
-        for (const struct halt *halt = region->halts; halt; halt = halt->next) {
-            if (!halt->to)
-                continue;
-            LLVMBasicBlockRef block = halt->to->entries[halt->whole];
-            if (!map_get(&entries, block))
-                map_put(&entries, block, allocate(1, sizeof(struct entry)));
-            struct entry *entry = map_get(&entries, block);
-            struct halt_list *item = allocate(1, sizeof *item);
-            *item = (struct halt_list){halt, entry->halts};
-            *entry = (struct entry){halt->to, halt->whole, item};
-        }
-    }
-    return entries;
 }
 
 void finish_slots(struct widener *w)
 {
-    struct map lives = {0}, entries = find_entries(w), visitors = {0};
+    struct map lives = {0}, visitors = {0};
     for (const struct slot *slot = w->slots; slot; slot = slot->next) {
         struct life *life = allocate(1, sizeof *life);
         life->slot = slot;
@@ -251,6 +223,6 @@ void finish_slots(struct widener *w)
                 note_store(w, life, LLVMBuildStore(builder, slot->initial, slot->space));
         }
         if (w->regions->next)
-            follow(w, life, &entries, &visitors);
+            follow(w, life, &visitors);
     }
 }

@@ -23,8 +23,6 @@ bool is_kept_as_mask(const struct widener *w, LLVMValueRef value)
 /* Poison at the start of each iteration tells LLVM that the slot carries nothing round the loop. */
 LLVMValueRef slot_of(struct widener *w, LLVMValueRef instruction)
 {
-    if (map_get(&w->slot_owners, instruction))
-        instruction = map_get(&w->slot_owners, instruction);
     LLVMValueRef slot = map_get(&w->slot_by_instruction, instruction);
     if (slot)
         return slot;

@@ -75,8 +75,8 @@ LLVMValueRef widen(struct kernel *kernel, const struct shapes *shapes, const str
 
     for (unsigned n = 0; n < shapes->cfg->count; n++)
         find_neighbours(shapes, shapes->cfg->nodes[n]->block, &w.neighbours);
-    find_shared_slots(shapes, &w.slot_owners);
     emit_regions(&w);
+    share_slots(&w);
     finish_slots(&w);
     LLVMPositionBuilderAtEnd(builder, inputs_read);
     emit_walk(&w);

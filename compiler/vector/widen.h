@@ -29,18 +29,18 @@ struct region {
     const struct node *node;
     LLVMValueRef barrier; /* NULL for the start, and for a pause before a loop's header */
 
-    LLVMBasicBlockRef entries[2]; /* with some lanes idle, and with none; NULL if not needed */
-    struct halt *halts;
-    struct map copies; /* flow.c's */
+    LLVMBasicBlockRef entries[2];    /* with some lanes idle, and with none; NULL if not needed */
+    struct halt *halts, *ways_in[2]; /* those out of it, and those to each entry */
+    struct map copies;               /* flow.c's */
     struct region *next;
 };
 
 /* A way out of a region: a block that is left open. */
 struct halt {
     LLVMBasicBlockRef block;
-    struct region *from, *to; /* `to` is NULL if the gang has returned */
-    bool whole;               /* all lanes are active */
-    struct halt *next;
+    struct region *from, *to;    /* `to` is NULL if the gang has returned */
+    bool whole;                  /* all lanes are active */
+    struct halt *next, *next_in; /* out of that region, and to that entry */
 };
 
 /* An empty block that runs when a gang starts, or an iteration of a loop. */
@@ -77,7 +77,7 @@ struct widener {
     struct map private_offsets; /* in a gang's own memory, a uint64_t for each old alloca */
 
     struct slot *slots;
-    struct map slot_by_instruction, slot_owners; /* see find_shared_slots */
+    struct map slot_by_instruction;
     struct fresh_start *fresh_starts;
     struct region *regions, *region; /* all, and the one being written */
     struct map region_by_block;
@@ -136,7 +136,9 @@ void fork_join(struct fork *fork);
 LLVMValueRef new_slot(struct widener *w, struct slot slot);    /* returns its `space` */
 void start_afresh(struct widener *w, const struct loop *loop); /* or a gang, if that is NULL */
 
-/* Once all the code is there: writes the slots' initial values, and carries them over stops. */
+/* Once all the code is there: sharing.c merges some slots. The second then writes their initial
+ * values, and carries them over stops. */
+void share_slots(struct widener *w);
 void finish_slots(struct widener *w);
 
 /* Room in the memory that a gang keeps while others run, which is aligned to OWN_ALIGN. */
@@ -207,6 +209,7 @@ void note_slow(struct widener *w, LLVMValueRef instruction, enum slowness slowne
 /* flow.c: the code of every region, and its ways out. */
 void emit_regions(struct widener *w);
 void halt_at(struct widener *w, const struct node *node, LLVMValueRef barrier);
+const struct halt *halts_into(const struct widener *w, LLVMBasicBlockRef block); /* or NULL */
 
 /* outline.c: in a large kernel, the code between these two becomes a subroutine. It may use values
  * that were built before it, but no slot. The second gives `result`, or NULL, as the caller sees
