@@ -283,8 +283,22 @@ void run_passes(LLVMModuleRef module, const char *pipeline)
     run_passes_for(NULL, module, pipeline);
 }
 
+/* Even without fast-math flags, instcombine makes pow(8, x) into exp2(3 * x), and rounding that
+ * product costs up to hundreds of ulp. These attributes tell it that there is no exp2. */
+static void keep_powers(LLVMModuleRef module)
+{
+    EACH_FUNCTION (function, module) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        LLVMAddTargetDependentFunctionAttr(function, "no-builtin-exp2", "");
+        LLVMAddTargetDependentFunctionAttr(function, "no-builtin-exp2f", "");
+    }
+}
+
 void run_passes_for(LLVMTargetMachineRef machine, LLVMModuleRef module, const char *pipeline)
 {
+    if (strstr(pipeline, COMBINE))
+        keep_powers(module);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(module, pipeline, machine, options);
     if (error)

@@ -1,4 +1,4 @@
-/* floats.c: conversions to integers, as PTX's cvt has them; and its min and max. */
+/* floats.c: conversions to integers, as PTX's cvt has them; its min and max; and powers of ten. */
 #include "passes.h"
 
 /* It saturates at 32 or 64 bits, and a narrower result keeps the low bits of that. A NaN gives 0 if
@@ -97,4 +97,15 @@ void normalise_extremes(LLVMModuleRef module)
     EACH_INSTRUCTION_IN (call, module)
         if (is_extreme(call) && !is_only_compared(call, &(struct map){0}))
             order_zeros(call, calls(call, "llvm.maxnum."));
+}
+
+/* glibc's exp10 misses some whole powers, and libmvec's exp10f others. Their pow misses none. */
+void normalise_powers(LLVMModuleRef module)
+{
+    EACH_INSTRUCTION_IN (call, module)
+        if (calls_any(call, "llvm.exp10.* exp10 exp10f") &&
+            LLVMIsDeclaration(LLVMGetCalledValue(call)))
+            replace(call,
+                    intrinsic(before(call), "llvm.pow",
+                              ARGUMENTS(LLVMConstReal(LLVMTypeOf(call), 10), operand(call, 0))));
 }

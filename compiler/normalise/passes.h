@@ -11,6 +11,7 @@
 void normalise_memory(LLVMModuleRef module);
 void normalise_integers(LLVMModuleRef module);
 void normalise_conversions(LLVMModuleRef module);
+void normalise_powers(LLVMModuleRef module);
 
 /* After it: */
 void fuse_products(LLVMModuleRef module);

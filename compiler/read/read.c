@@ -86,6 +86,7 @@ static bool normalise(struct program program)
     normalise_memory(module);
     normalise_integers(module);
     normalise_conversions(module);
+    normalise_powers(module);
     mark_declarations(module);
     inline_calls(module, target.unoptimised);
 

@@ -62,17 +62,22 @@ static bool emit_saturating_cast(struct widener *w, LLVMValueRef call)
 /* ---- glibc's libmvec ------------------------------------------------------------------------- */
 
 /* The function's name in libm for doubles, if libmvec has it. It does for AArch64 too since 2.38,
- * but with a calling convention that has not been tried. */
+ * but with a calling convention that has not been tried.
+ *
+ * Its results are within 4 ulp, and so not always libm's. A program that makes an integer of one
+ * needs exact cases to be exact. So cbrt is left out, which misses 27, as is log10 for doubles. */
 static const char *libmvec_name(LLVMValueRef call)
 {
     static const char names[] = "cos exp log pow sin"
 #if __GLIBC_PREREQ(2, 35)
-                                " acos acosh asin asinh atan atan2 atanh cbrt cosh erf erfc exp10 "
-                                "exp2 expm1 hypot log10 log1p log2 sinh tan tanh"
+                                " acos acosh asin asinh atan atan2 atanh cosh erf erfc exp2 expm1 "
+                                "hypot log10 log1p log2 sinh tan tanh"
 #endif
         ;
-    bool is_real = is_kind(call, LLVMFloatTypeKind) || is_kind(call, LLVMDoubleTypeKind);
-    return target.x86 && is_real && matches(stem_of(call), names) ? stem_of(call) : NULL;
+    const char *name = stem_of(call);
+    bool suits = is_kind(call, LLVMFloatTypeKind) ||
+                 (is_kind(call, LLVMDoubleTypeKind) && strcmp(name, "log10") != 0);
+    return target.x86 && suits && matches(name, names) ? name : NULL;
 }
 
 static LLVMValueRef call_libmvec(struct widener *w, const char *symbol, unsigned width,

@@ -29,6 +29,29 @@ GPUSHIM_KERNEL(maths, (double *, out), (size_t, stride), (unsigned, skipped))
     FUNCTIONS(CALL_1, CALL_2)
 }
 
+/* Programs make integers of these, so they must not differ by even an ulp. */
+GPUSHIM_KERNEL(exact_cases)
+{
+    unsigned t = gpushim_thread_idx().x;
+    float n = (float)t, digits = (float)(t % 11);
+    double power = pow(10, t % 23);
+    printf("exact %g: %.9g %.17g, %.9g %.17g, %.9g %.17g, %.9g %.9g %.9g %.9g\n", n,
+           cbrtf(n * n * n), cbrt(t * t * t), __builtin_exp10f(digits), __builtin_exp10(t % 23),
+           log10f(powf(10, digits)), log10(power), exp2f(n), log2f(exp2f(n)), powf(n, 2),
+           hypotf(3 * n, 4 * n));
+}
+
+/* A large argument magnifies any rounding on the way, as in reducing it to one period. */
+GPUSHIM_KERNEL(large_arguments)
+{
+    int t = (int)gpushim_thread_idx().x;
+    double x = ldexp(1.234567, 4 * t);
+    printf("sin %.17g\ncos %.17g\ntan %.17g\nsinf %.9g\ncosf %.9g\ntanf %.9g\n"
+           "pow %.17g\npowf %.9g\n",
+           sin(x), cos(x), tan(x), sinf((float)x), cosf((float)x), tanf((float)x), pow(8, 10.1 * t),
+           powf(0.125f, 1.3f * (float)t));
+}
+
 GPUSHIM_KERNEL(strings)
 {
     static const char *const words[] = {"even", "odd"};
@@ -54,6 +77,8 @@ int main(void)
     static double out[2][THREADS][COUNT];
     if (gpushim_launch(maths, stream, &config, out[0][0], COUNT, 3) != GPUSHIM_OK ||
         gpushim_launch(maths, stream, &config, out[1][0], COUNT, 1) != GPUSHIM_OK ||
+        gpushim_launch(exact_cases, stream, &config) != GPUSHIM_OK ||
+        gpushim_launch(large_arguments, stream, &config) != GPUSHIM_OK ||
         gpushim_launch(strings, stream, &config) != GPUSHIM_OK ||
         gpushim_close(device) != GPUSHIM_OK) {
         puts(gpushim_error_message());

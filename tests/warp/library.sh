@@ -4,13 +4,14 @@
 source "$SRCDIR/tests/common.sh"
 [[ $(engines) == *warp* ]] || skip "there is no warp engine"
 
-targets=(-g)
+targets=(-O1)
 [[ $(uname -m) != x86_64 ]] || targets+=(-march=x86-64)
 for target in "${targets[@]}"; do
     "$STAGE/bin/gpushim-cc" --gpu-arch=none "$target" "$SRCDIR/tests/warp/library.c" -o library
     GPUSHIM_ENGINE=thread ./library >want
     GPUSHIM_ENGINE=warp ./library >got
     expect_line got "^10 even 'b' 3 6.00\$"
+    expect_line got '^exact 3: 3 3[.0-9]*, 1000 1000, 3 3, 8 3 9 15$'
 
     # A line of two fields is a function and its value, in which 8 ulp of difference are allowed.
     paste want got | awk -F '\t' '
