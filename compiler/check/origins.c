@@ -60,27 +60,16 @@ static bool is_choice(LLVMValueRef pointer)
     return LLVMIsAPHINode(pointer) || LLVMIsASelectInst(pointer);
 }
 
-/* Returns false if some path leads to anything but `*object`, which it sets at the first. */
-static bool find_object(LLVMValueRef pointer, LLVMValueRef *object, struct map *seen)
+static LLVMValueRef defined_base_of(LLVMValueRef pointer)
 {
     LLVMValueRef base = base_of(pointer);
-    if (LLVMIsUndef(base) || declared_name(base) || map_get(seen, base))
-        return true;
-    if (!is_choice(base)) {
-        *object = *object ? *object : base;
-        return *object == base && is_object(base);
-    }
-    map_put(seen, base, base);
-    for (unsigned i = LLVMIsASelectInst(base) ? 1 : 0; i < operand_count(base); i++)
-        if (!find_object(operand(base, i), object, seen))
-            return false;
-    return true;
+    return LLVMIsUndef(base) || declared_name(base) ? NULL : base;
 }
 
 LLVMValueRef object_of(LLVMValueRef pointer)
 {
-    LLVMValueRef object = NULL;
-    return find_object(pointer, &object, &(struct map){0}) ? object : NULL;
+    LLVMValueRef base = common_base(pointer, defined_base_of);
+    return base && is_object(base) ? base : NULL;
 }
 
 LLVMValueRef origin_of(LLVMValueRef pointer)

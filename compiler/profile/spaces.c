@@ -99,27 +99,18 @@ void lay_out_shared(LLVMModuleRef module)
 
 /* ---- Bases ----------------------------------------------------------------------------------- */
 
-/* Returns false if there are two. A null pointer is not followed, so it counts for nothing. */
-static bool find_base(LLVMValueRef pointer, struct map *seen, LLVMValueRef *base)
+/* A null pointer is not followed, so it counts for nothing. */
+static LLVMValueRef usable_base(LLVMValueRef pointer)
 {
     LLVMValueRef object = underlying_object(pointer);
-    if (LLVMIsNull(object) || LLVMIsUndef(object) || map_get(seen, object))
-        return true;
-    if (!LLVMIsAPHINode(object) && !LLVMIsASelectInst(object) && !LLVMIsAFreezeInst(object)) {
-        *base = *base ? *base : object;
-        return *base == object;
-    }
-    map_put(seen, object, object);
-    for (unsigned i = LLVMIsASelectInst(object) ? 1 : 0; i < operand_count(object); i++)
-        if (!find_base(operand(object, i), seen, base))
-            return false;
-    return true;
+    if (LLVMIsAFreezeInst(object))
+        return usable_base(operand(object, 0));
+    return LLVMIsNull(object) || LLVMIsUndef(object) ? NULL : object;
 }
 
 LLVMValueRef sole_base_of(LLVMValueRef pointer)
 {
-    LLVMValueRef base = NULL;
-    return find_base(pointer, &(struct map){0}, &base) ? base : NULL;
+    return common_base(pointer, usable_base);
 }
 
 static bool is_kernel_parameter(LLVMValueRef base)
