@@ -168,7 +168,8 @@ static struct job preprocess(struct unit *unit, struct list arguments)
 void scan(struct unit *unit)
 {
     unit->is_ordered_by_calls = true;
-    preprocess(unit, host_arguments(unit, 0));
+    if (preprocess(unit, host_arguments(unit, 0)).failure)
+        unit->is_ordered_by_calls = false;
 }
 
 void scan_host(struct unit *unit)
