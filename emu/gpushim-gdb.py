@@ -304,7 +304,7 @@ class InThread:
 
 def show_backtrace(command: str, level: int) -> None:
     """From that level, and without the library's frames that started the thread."""
-    command = re.sub(r"^\w+", r"\g<0> -no-filters", command)
+    command = re.sub(r"^\w+", r"\g<0> -no-filters -entry-values no", command)
     shown = re.split(r"^#\d+ +", gdb.execute(command, to_string=True) or "", flags=re.M)[1:]
     levels = [frame.level() for frame in frames() if not is_ours(frame)]
     for number, text in enumerate(shown[level:max(levels + [level]) + 1]):
