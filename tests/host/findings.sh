@@ -14,7 +14,7 @@ says() {
     done
 }
 
-build_checked -O1 "$here/runtime.c"
+build_checked -O1 -fno-optimize-sibling-calls "$here/runtime.c"
 try_forms "$here/runtime.c"
 says launch_outlives_buffer "is in the graph that was launched here"
 says constant_first_set "of 'weights'" "'weigh' is on device 0's default stream" \
