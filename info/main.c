@@ -3,10 +3,14 @@
 
 #include <errno.h>
 #include <gpushim.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char usage[] =
     "Usage: gpushim-info [--help | --version]\n"
@@ -75,18 +79,50 @@ static void show_backend(const char *backend)
     free(list);
 }
 
+/* A variable as the library reads it: without a byte order mark, or spaces around it. */
+static const char *trimmed(const char *name, int *length)
+{
+    static const char spaces[] = " \t\r\n\v\f", bom[] = "\xef\xbb\xbf";
+    const char *value = getenv(name);
+    if (!value)
+        value = "";
+    if (strncmp(value, bom, strlen(bom)) == 0)
+        value += strlen(bom);
+    value += strspn(value, spaces);
+    *length = (int)strlen(value);
+    while (*length > 0 && strchr(spaces, value[*length - 1]))
+        --*length;
+    return value;
+}
+
 static void show_setting(const char *name, const char *otherwise)
 {
-    static const char spaces[] = " \t\r\n\v\f";
-    const char *value = getenv(name);
-    value = value ? value + strspn(value, spaces) : "";
-    size_t length = strlen(value);
-    while (length > 0 && strchr(spaces, value[length - 1]))
-        length--;
+    int length;
+    const char *value = trimmed(name, &length);
     if (length > 0)
-        printf("  %-20s %.*s\n", name, (int)length, value);
+        printf("  %-22s %.*s\n", name, length, value);
     else
-        printf("  %-20s not set: %s\n", name, otherwise);
+        printf("  %-22s not set: %s\n", name, otherwise);
+}
+
+static bool can_write(char *path)
+{
+    struct stat info;
+    if (stat(path, &info) == 0)
+        return !S_ISDIR(info.st_mode) && access(path, W_OK) == 0;
+    return errno == ENOENT && access(dirname(path), W_OK | X_OK) == 0;
+}
+
+/* Opening a device would empty the file that this variable names, so /dev/null stands in for it.
+ * One that cannot be written is left for the library to refuse. */
+static void protect_file(const char *name)
+{
+    char path[PATH_MAX];
+    int length;
+    const char *value = trimmed(name, &length);
+    if (length > 0 && snprintf(path, sizeof path, "%.*s", length, value) < PATH_MAX &&
+        can_write(path))
+        setenv(name, "/dev/null", true);
 }
 
 /* Open a device as a program would. With a NULL `backend`, GPUSHIM_BACKEND decides. */
@@ -116,11 +152,8 @@ static bool show_all(void)
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         show_setting(settings[i].name, settings[i].otherwise);
 
-    /* Opening a device would empty these files. A profile also decides what `auto` means. */
-    unsetenv("GPUSHIM_TRACE");
-    const char *profile = getenv("GPUSHIM_PROFILE");
-    if (profile && *profile)
-        setenv("GPUSHIM_PROFILE", "/dev/null", true);
+    protect_file("GPUSHIM_TRACE");
+    protect_file("GPUSHIM_PROFILE");
     putchar('\n');
     show_choice("With GPUSHIM_BACKEND=auto, a program gets", "auto");
     return show_choice("With these settings, a program gets", NULL);

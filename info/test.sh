@@ -51,9 +51,17 @@ expect_line said '^    compute capability +[1-9][0-9]*\.[0-9]$'
 expect_line said '=auto, a program gets cuda, or emu if '
 expect_line said 'these settings, a program gets emu$'
 
+# It neither empties nor makes a file, but fails where a program could not write one.
 echo kept >saved
-info 0 GPUSHIM_TRACE=saved GPUSHIM_PROFILE=saved
-expect_line saved '^kept$'
+for name in GPUSHIM_TRACE GPUSHIM_PROFILE; do
+    info 0 "$name="$'\xef\xbb\xbf'" $PWD/saved"$'\r'
+    expect_line saved '^kept$'
+    info 0 "$name=new"
+    [[ ! -e new ]] || fail "it made the file of $name"
+    info 1 "$name=no/file"
+    expect_line said "these settings, a program gets nothing: .*$name: .*'no/file'"
+done
+info 0 'GPUSHIM_PROFILE= ' GPUSHIM_CHECK=all
 
 info 0 -- --version
 expect_line said "^gpushim-info \\(.*\\) $(pkg-config --modversion gpushim)\$"
