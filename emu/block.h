@@ -196,7 +196,7 @@ static inline void gpushim__poll(struct gpushim__block_context *context, bool ch
         gpushim__yield();
 }
 
-/* ---- block.c: for whoever runs blocks ------------------------------------------------------- */
+/* ---- block.c: for whoever runs blocks -------------------------------------------------------- */
 
 extern const unsigned char *const gpushim__no_constants; /* zeros, for code outside a launch */
 
@@ -251,6 +251,13 @@ static inline struct gpushim__stack *gpushim__stack_of(const struct gpushim__fib
     return &fiber->context->stacks[fiber - fiber->context->fibers];
 }
 
+/* It tells the sanitizers and Valgrind nothing, so the context's `tells_tools` must be off. */
+static inline void gpushim__switch_fibers(struct gpushim__fiber *self, struct gpushim__fiber *next)
+{
+    gpushim__self = &next->thread;
+    gpushim__switch(&self->registers, &next->registers);
+}
+
 /* A barrier lets its units go in a line, and mostly they come to the next one in that order. While
  * they come to `line_site`, they stay linked as they were and only `arrived` is kept up, which
  * saves five stores. Anything else that a running unit does to the queues must call this
@@ -271,10 +278,8 @@ static inline bool gpushim__is_within_line(const struct gpushim__fiber *self, co
 
 static inline void gpushim__follow_line(struct gpushim__fiber *self)
 {
-    struct gpushim__fiber *next = self->next;
     self->context->arrived++;
-    gpushim__self = &next->thread;
-    gpushim__switch(&self->registers, &next->registers);
+    gpushim__switch_fibers(self, self->next);
 }
 
 /* grid_barrier.c: all of the block is at a grid barrier. */

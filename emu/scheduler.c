@@ -19,12 +19,6 @@ static void clear(struct gpushim__fiber_queue *queue)
     *queue = (struct gpushim__fiber_queue){.end = &queue->first};
 }
 
-INLINE void switch_quickly(struct gpushim__fiber *self, struct gpushim__fiber *next)
-{
-    gpushim__self = &next->thread;
-    gpushim__switch(&self->registers, &next->registers);
-}
-
 __attribute__((cold, noinline)) static void switch_and_tell(struct gpushim__fiber *self,
                                                             struct gpushim__fiber *next)
 {
@@ -38,7 +32,7 @@ INLINE void switch_to(struct gpushim__fiber *self, struct gpushim__fiber *next)
     if (self->context->tells_tools)
         switch_and_tell(self, next);
     else
-        switch_quickly(self, next);
+        gpushim__switch_fibers(self, next);
 }
 
 /* ---- Which unit is next ---------------------------------------------------------------------- */
@@ -215,7 +209,7 @@ __attribute__((noinline)) static void start_line(struct gpushim__fiber *self, co
     context->line_site = self->site = site;
     context->at_barrier.first = self;
     context->arrived = 1;
-    switch_quickly(self, self->next);
+    gpushim__switch_fibers(self, self->next);
 }
 
 __attribute__((noinline)) static void end_line(struct gpushim__fiber *self)
@@ -340,7 +334,7 @@ INLINE void run_unit(struct gpushim__fiber *self, struct gpushim__block_context 
 
 /* It returns when the fiber is to start a unit. An idle fiber is suspended here, so that using it
  * again takes only a switch. It may then be on another pthread. Inlined into a loop, this would go
- * on using the first one's gpushim__self, whose address a compiler takes to be constant. */
+ * on using the old pthread's gpushim__self, whose address a compiler takes to be constant. */
 __attribute__((noinline)) static void find_work(struct gpushim__fiber *self)
 {
     struct gpushim__block_context *context = self->context;
