@@ -28,10 +28,9 @@ struct gpushim__stream {
 
     /* The rest is lib/'s own. */
     gpushim_stream *handle;
-    struct gpushim__track *track; /* the trace's */
-    struct gpushim__recording
-        *_Atomic recording; /* or NULL; the device's lock guards its contents */
-    bool records_events;    /* which the recording of a program's own stream does not */
+    struct gpushim__track *track;                 /* the trace's */
+    struct gpushim__recording *_Atomic recording; /* or NULL; under the device's lock */
+    bool records_events; /* which the recording of a program's own stream does not */
     LIST_ENTRY(gpushim__stream) link;
 };
 
@@ -53,6 +52,7 @@ struct gpushim__device {
     LIST_HEAD(, gpushim__stream) streams;
     LIST_HEAD(, gpushim__event) events;
     LIST_HEAD(, gpushim__graph) graphs;
+    LIST_HEAD(, gpushim__module) modules;
     struct gpushim__freed {
         TAILQ_HEAD(, gpushim__tracked) list; /* the oldest first */
         size_t count, cost;
@@ -77,8 +77,7 @@ struct gpushim__event {
 struct gpushim__occupancy {
     unsigned most_threads;    /* in a block, by its registers */
     size_t static_shared;     /* bytes, as far as is known */
-    unsigned resident_blocks; /* on the whole device, of the block and shared bytes asked about; may
-                                 be 0 */
+    unsigned resident_blocks; /* on the whole device, of the shape asked about; may be 0 */
 };
 
 enum { GPUSHIM__MEMORY_ALIGN = 256 };

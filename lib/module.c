@@ -2,7 +2,6 @@
 #include "module.h"
 
 #include "cache.h"
-#include "fork.h"
 #include "installation.h"
 #include "internal.h"
 #include "source.h"
@@ -10,24 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct module {
+struct gpushim__module {
     struct gpushim__device *device;
     void *state; /* the loader's */
     gpushim_module *handle;
-    bool retired; /* by its device's closer */
-    LIST_ENTRY(module) link;
+    LIST_ENTRY(gpushim__module) link;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list */
-static LIST_HEAD(, module) modules;
+GPUSHIM__DEFINE_DROP(module)
 
-static void forget_modules(void)
+static struct gpushim__module *use_module(gpushim_module *handle, const char *call)
 {
-    pthread_mutex_init(&lock, NULL);
-    LIST_INIT(&modules);
+    struct gpushim__module *module = gpushim__handle_hold(GPUSHIM__MODULE_HANDLE, handle, call);
+    return module && gpushim__keep_if_healthy(module->device, handle) ? module : NULL;
 }
-
-GPUSHIM__AFTER_FORK(forget_modules)
 
 static const struct gpushim__loader *loader_of(const struct gpushim__device *device)
 {
@@ -47,12 +42,13 @@ static void *refuse(const char *call)
 static gpushim_module *open_module(struct gpushim__device *device, struct gpushim__bytes code,
                                    const char *call)
 {
-    struct module *module = malloc(sizeof *module);
+    struct gpushim__module *module = malloc(sizeof *module);
     if (!module) {
         gpushim__out_of_memory();
         return refuse(call);
     }
-    *module = (struct module){.device = device, .state = loader_of(device)->open(device, code)};
+    *module =
+        (struct gpushim__module){.device = device, .state = loader_of(device)->open(device, code)};
     if (!module->state) {
         refuse(call);
         goto free_module;
@@ -61,9 +57,9 @@ static gpushim_module *open_module(struct gpushim__device *device, struct gpushi
     if (!module->handle)
         goto close_state;
 
-    pthread_mutex_lock(&lock);
-    LIST_INSERT_HEAD(&modules, module, link);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&device->lock);
+    LIST_INSERT_HEAD(&device->modules, module, link);
+    pthread_mutex_unlock(&device->lock);
     return module->handle;
 
 close_state:
@@ -73,43 +69,38 @@ free_module:
     return NULL;
 }
 
-static void release(struct module *module)
+static void release(struct gpushim__module *module)
 {
-    pthread_mutex_lock(&lock);
+    struct gpushim__device *device = module->device;
+    pthread_mutex_lock(&device->lock);
     LIST_REMOVE(module, link);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&device->lock);
     gpushim__handle_destroy(module->handle);
-    loader_of(module->device)->close(module->state);
+    loader_of(device)->close(module->state);
     free(module);
-}
-
-static struct module *any_module_of(const struct gpushim__device *device, bool retired)
-{
-    pthread_mutex_lock(&lock);
-    struct module *module = LIST_FIRST(&modules);
-    while (module && (module->device != device || module->retired != retired))
-        module = LIST_NEXT(module, link);
-    pthread_mutex_unlock(&lock);
-    return module;
 }
 
 void gpushim__retire_modules(struct gpushim__device *device)
 {
-    for (struct module *module; (module = any_module_of(device, false));)
-        module->retired = gpushim__handle_retire(module->handle, "");
+    for (struct gpushim__module *module = LIST_FIRST(&device->modules); module;
+         module = LIST_NEXT(module, link))
+        gpushim__handle_retire(module->handle, "");
 }
 
 void gpushim__unload_modules(struct gpushim__device *device)
 {
-    for (struct module *module; (module = any_module_of(device, true));)
+    for (struct gpushim__module *module = LIST_FIRST(&device->modules), *next; module;
+         module = next) {
+        next = LIST_NEXT(module, link);
         release(module);
+    }
 }
 
 /* As with a stream, one on a poisoned device stays until that is closed. */
 gpushim_status gpushim_module_unload(gpushim_module *handle)
 {
-    struct module *module = gpushim__handle_hold(GPUSHIM__MODULE_HANDLE, handle, __func__);
-    if (!module || !gpushim__keep_if_healthy(module->device, handle))
+    struct gpushim__module *module = use_module(handle, __func__);
+    if (!module)
         return gpushim_last_status();
     GPUSHIM__HELD(device) device = gpushim__take_over(module->device, handle, __func__);
     if (!device)
@@ -150,8 +141,8 @@ gpushim_module *gpushim_module_load(gpushim_device *handle, const void *image, s
 
 gpushim_kernel *gpushim_module_kernel(gpushim_module *handle, const char *name)
 {
-    struct module *module = gpushim__handle_hold(GPUSHIM__MODULE_HANDLE, handle, __func__);
-    if (!module || !gpushim__keep_if_healthy(module->device, handle))
+    GPUSHIM__HELD(module) module = use_module(handle, __func__);
+    if (!module)
         return NULL;
 
     struct gpushim__kernel *kernel = NULL;
@@ -159,7 +150,6 @@ gpushim_kernel *gpushim_module_kernel(gpushim_module *handle, const char *name)
         gpushim__fail(GPUSHIM_ERR_INVALID, "the name is NULL");
     else if (loader_of(module->device)->find(module->state, name, &kernel) == GPUSHIM_OK && !kernel)
         gpushim__fail(GPUSHIM_ERR_INVALID, "the module has no kernel called '%s'", name);
-    gpushim__handle_drop(handle);
     return kernel ? (gpushim_kernel *)kernel : refuse(__func__);
 }
 
