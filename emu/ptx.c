@@ -30,16 +30,9 @@ int gpushim__is_local(uintptr_t address)
            address - (uintptr_t)self->context->gang_map < self->context->gang_map_bytes;
 }
 
-/* The default depends on files of the system's, which are too slow for each thread to read. */
 unsigned gpushim__multiprocessors(void)
 {
-    static atomic_uint by_default;
-    const struct gpushim__settings *settings = &gpushim__running()->context->job->device->settings;
-    if (settings->workers || settings->seeded)
-        return gpushim__pool_size(settings);
-    if (by_default == 0)
-        by_default = gpushim__pool_size(settings);
-    return by_default;
+    return gpushim__running()->context->job->device->settings.workers;
 }
 
 /* A launch takes its number when a thread first asks, so that the others pay nothing. */

@@ -26,7 +26,7 @@ enum { GPUSHIM__MAX_WORKERS = 1024 };
 struct gpushim__settings {
     enum gpushim__backend_choice backend;
     enum gpushim__engine engine;
-    unsigned workers; /* 0: one per CPU */
+    unsigned workers; /* 0: one per CPU, until opening an emulated device settles it */
     int emu_devices;
     bool mutex_atomics;
     bool seeded;

@@ -98,28 +98,19 @@ void gpushim__trace_flush_and_unlock(struct gpushim__trace_file *file, size_t le
 
 /* ---- Records --------------------------------------------------------------------------------- */
 
-static void put_string(struct gpushim__text *out, const char *key, const char *text)
-{
-    gpushim__add_text(out, "\"%s\":\"", key);
-    for (gpushim__json_piece piece; *text; gpushim__add_bytes(out, piece, strlen(piece)))
-        text = gpushim__json_character(text, piece);
-    gpushim__add_bytes(out, "\"", 1);
-}
-
 static void begin_record(struct gpushim__trace_file *file, char phase, unsigned row,
                          const char *name)
 {
-    gpushim__add_text(&file->waiting, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%u,", phase,
+    gpushim__add_text(&file->waiting, ",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%u", phase,
                       file->process, row);
-    put_string(&file->waiting, "name", name);
+    gpushim__add_json_string(&file->waiting, ",\"name\":", name);
 }
 
 static void put_name(struct gpushim__trace_file *file, const char *what, unsigned row,
                      const char *name)
 {
     begin_record(file, 'M', row, what);
-    gpushim__add_text(&file->waiting, ",\"args\":{");
-    put_string(&file->waiting, "name", name);
+    gpushim__add_json_string(&file->waiting, ",\"args\":{\"name\":", name);
     gpushim__add_text(&file->waiting, "}}");
 }
 
@@ -162,12 +153,12 @@ static void put_annotation(struct gpushim__trace_file *file, char phase, uint64_
         const struct gpushim__detail *detail = &annotation->details[i];
         if (!detail->value)
             continue;
-        gpushim__add_text(out, "%s", separator);
+        gpushim__add_text(out, "%s\"%s\":", separator, detail->key);
         separator = ",";
         if (detail->is_json)
-            gpushim__add_text(out, "\"%s\":%s", detail->key, detail->value);
+            gpushim__add_text(out, "%s", detail->value);
         else
-            put_string(out, detail->key, detail->value);
+            gpushim__add_json_string(out, "", detail->value);
     }
     gpushim__add_text(out, "}}");
 }
