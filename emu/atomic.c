@@ -18,22 +18,24 @@ struct update {
     uint64_t value, expected;
 };
 
+union single {
+    uint32_t bits;
+    float value;
+};
+
+union wide {
+    uint64_t bits;
+    double value;
+};
+
 static float as_float(uint64_t bits)
 {
-    return (union {
-               uint32_t bits;
-               float value;
-           }){(uint32_t)bits}
-        .value;
+    return (union single){(uint32_t)bits}.value;
 }
 
 static double as_double(uint64_t bits)
 {
-    return (union {
-               uint64_t bits;
-               double value;
-           }){bits}
-        .value;
+    return (union wide){bits}.value;
 }
 
 static float flushed(float value)
@@ -47,20 +49,12 @@ INLINE uint64_t real_sum(struct update update, uint64_t old)
     if (update.bytes == 8) {
         double value = as_double(update.value);
         double sum = as_double(old) + (update.op == GPUSHIM__SUB ? -value : value);
-        return (union {
-                   double value;
-                   uint64_t bits;
-               }){sum}
-            .bits;
+        return (union wide){.value = sum}.bits;
     }
     float a = as_float(old),
           b = update.op == GPUSHIM__SUB ? -as_float(update.value) : as_float(update.value);
     float sum = update.shared ? a + b : flushed(flushed(a) + flushed(b));
-    return (union {
-               float value;
-               uint32_t bits;
-           }){sum}
-        .bits;
+    return (union single){.value = sum}.bits;
 }
 
 /* A number that sorts, as unsigned, the way the word does. It puts -0 below +0, as a GPU does. */
@@ -233,10 +227,10 @@ INLINE bool is_shared(const struct gpushim__block_context *context, const volati
     return context && (uintptr_t)word - (uintptr_t)context->shared < GPUSHIM__SHARED_ROOM;
 }
 
-/* Under a mutex, on the host, or under TSan. That is told that an atomic passes on what came before
- * a fence, as in CUDA, and nothing else: a lock would seem to order more, and hide races. The host
- * is taken to have made a fence. It has the parts of an update, so that the usual way saves none.
- */
+/* Under GPUSHIM_ATOMICS=mutex, on the host, or under TSan. TSan is told that an atomic publishes
+ * what came before a fence, as in CUDA, and nothing else: a lock would seem to order more, and hide
+ * races. The host is taken to have made a fence. The update comes as separate arguments, so that
+ * the usual path need not put it in memory. */
 __attribute__((cold, noinline)) static uint64_t
 careful_atomic(volatile void *word, enum gpushim__atomic_op op, enum gpushim__number number,
                unsigned bytes, uint64_t value, uint64_t expected)

@@ -1,9 +1,8 @@
-/* A host function as one thread of one block: a job in which all the other threads have returned.
- */
+/* A host function as one thread of one block: a job in which all other threads have returned. */
 #include "block.h"
-
 #include "check/hooks.h"
 #include "emulator.h"
+
 #include <limits.h>
 
 struct call {

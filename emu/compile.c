@@ -17,17 +17,18 @@
 
 enum { NAME_ROOM = 16 };
 
-struct workshop {
+/* A private folder, and the files of one run of the compiler. */
+struct workspace {
     char compiler[PATH_MAX];
     char folder[PATH_MAX - NAME_ROOM], input[PATH_MAX], output[PATH_MAX], log[PATH_MAX];
 };
 
-static void close_workshop(const struct workshop *shop)
+static void close_workspace(const struct workspace *work)
 {
-    unlink(shop->input);
-    unlink(shop->output);
-    unlink(shop->log);
-    rmdir(shop->folder);
+    unlink(work->input);
+    unlink(work->output);
+    unlink(work->log);
+    rmdir(work->folder);
 }
 
 static gpushim_status cannot(const char *verb, const char *path, int cause)
@@ -38,38 +39,38 @@ static gpushim_status cannot(const char *verb, const char *path, int cause)
 }
 
 /* `input` will be the compiler's standard input. Returns NULL after gpushim__fail. */
-static struct workshop *open_workshop(const char *input, size_t bytes)
+static struct workspace *open_workspace(const char *input, size_t bytes)
 {
-    struct workshop *shop = calloc(1, sizeof *shop);
-    if (!shop) {
+    struct workspace *work = calloc(1, sizeof *work);
+    if (!work) {
         gpushim__out_of_memory();
         return NULL;
     }
-    if (gpushim__find_compiler(shop->compiler) != GPUSHIM_OK)
-        goto free_shop;
+    if (gpushim__find_compiler(work->compiler) != GPUSHIM_OK)
+        goto free_work;
 
     const char *parent = secure_getenv("TMPDIR"); /* as compilers do, pass over a useless one */
     if (!parent || access(parent, W_OK | X_OK) != 0)
         parent = P_tmpdir;
-    snprintf(shop->folder, sizeof shop->folder, "%s/gpushim-XXXXXX", parent);
-    if (!mkdtemp(shop->folder)) {
+    snprintf(work->folder, sizeof work->folder, "%s/gpushim-XXXXXX", parent);
+    if (!mkdtemp(work->folder)) {
         cannot("make a folder in", parent, errno);
-        goto free_shop;
+        goto free_work;
     }
-    snprintf(shop->input, sizeof shop->input, "%s/input", shop->folder);
-    snprintf(shop->output, sizeof shop->output, "%s/module.so", shop->folder);
-    snprintf(shop->log, sizeof shop->log, "%s/log", shop->folder);
-    if (gpushim__create_file(AT_FDCWD, shop->input, input, bytes))
-        return shop;
-    cannot("write", shop->input, errno);
-    close_workshop(shop);
-free_shop:
-    free(shop);
+    snprintf(work->input, sizeof work->input, "%s/input", work->folder);
+    snprintf(work->output, sizeof work->output, "%s/module.so", work->folder);
+    snprintf(work->log, sizeof work->log, "%s/log", work->folder);
+    if (gpushim__create_file(AT_FDCWD, work->input, input, bytes))
+        return work;
+    cannot("write", work->input, errno);
+    close_workspace(work);
+free_work:
+    free(work);
     return NULL;
 }
 
 /* The child has none of our blocked or ignored signals, and none of our files. Returns an errno. */
-static int spawn(const struct workshop *shop, const char *const *command, pid_t *child)
+static int spawn(const struct workspace *work, const char *const *command, pid_t *child)
 {
     sigset_t none, all;
     sigemptyset(&none);
@@ -82,9 +83,9 @@ static int spawn(const struct workshop *shop, const char *const *command, pid_t 
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    int error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, shop->input, O_RDONLY, 0);
+    int error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, work->input, O_RDONLY, 0);
     if (!error)
-        error = posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, shop->log,
+        error = posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, work->log,
                                                  O_WRONLY | O_CREAT, 0600);
     if (!error)
         error = posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
@@ -101,18 +102,18 @@ static int spawn(const struct workshop *shop, const char *const *command, pid_t 
 
 /* Gives GPUSHIM_ERR_COMPILE if the command is known to have failed. A program that ignores SIGCHLD,
  * or reaps every child, leaves us no status: then only the output tells. */
-static gpushim_status run(const struct workshop *shop, const char *const *command, char **log)
+static gpushim_status run(const struct workspace *work, const char *const *command, char **log)
 {
     pid_t child;
-    int error = spawn(shop, command, &child), ending = 0;
+    int error = spawn(work, command, &child), ending = 0;
     if (error)
         return cannot("run", command[0], error);
     while (waitpid(child, &ending, 0) < 0 && errno == EINTR)
         continue;
 
     struct gpushim__bytes printed;
-    if (!gpushim__read_file(AT_FDCWD, shop->log, &printed))
-        return cannot("read", shop->log, errno);
+    if (!gpushim__read_file(AT_FDCWD, work->log, &printed))
+        return cannot("read", work->log, errno);
     *log = printed.data;
     if (WIFSIGNALED(ending))
         return gpushim__fail(GPUSHIM_ERR_COMPILE, "gpushim-cc was ended by signal %d",
@@ -125,14 +126,14 @@ static gpushim_status run(const struct workshop *shop, const char *const *comman
 gpushim_status gpushim__emu_identify(struct gpushim__device *device, struct gpushim__sha256 *key)
 {
     (void)device;
-    struct workshop *shop = open_workshop("", 0);
-    if (!shop)
+    struct workspace *work = open_workspace("", 0);
+    if (!work)
         return gpushim_last_status();
 
     /* This names the host's compiler too, and says whether there will be warp code. */
     char *versions = NULL;
     gpushim_status status =
-        run(shop, (const char *[]){shop->compiler, "--version", NULL}, &versions);
+        run(work, (const char *[]){work->compiler, "--version", NULL}, &versions);
     if (status == GPUSHIM_ERR_COMPILE) {
         const char *cause = versions ? strstr(versions, "gpushim-cc: ") : NULL;
         cause = cause ? cause : gpushim_error_message();
@@ -140,7 +141,7 @@ gpushim_status gpushim__emu_identify(struct gpushim__device *device, struct gpus
     }
     gpushim__sha256_add_text(key, versions);
     gpushim__sha256_add_text(key, gnu_get_libc_version());
-    gpushim__identify_file(key, shop->compiler);
+    gpushim__identify_file(key, work->compiler);
 
     static const char *const variables[] = {"GPUSHIM_CC", "CPATH", "C_INCLUDE_PATH",
                                             "CPLUS_INCLUDE_PATH"};
@@ -148,24 +149,24 @@ gpushim_status gpushim__emu_identify(struct gpushim__device *device, struct gpus
         gpushim__sha256_add_text(key, getenv(variables[i]));
 
     free(versions);
-    close_workshop(shop);
-    free(shop);
+    close_workspace(work);
+    free(work);
     return status;
 }
 
-static gpushim_status build_and_close(struct workshop *shop, const char *const *command,
+static gpushim_status build_and_close(struct workspace *work, const char *const *command,
                                       struct gpushim__build *build)
 {
-    gpushim_status status = run(shop, command, &build->log);
+    gpushim_status status = run(work, command, &build->log);
 
     size_t needed;
-    if (status == GPUSHIM_OK && !gpushim__read_file(AT_FDCWD, shop->output, &build->code) &&
+    if (status == GPUSHIM_OK && !gpushim__read_file(AT_FDCWD, work->output, &build->code) &&
         errno == ENOMEM)
         status = gpushim__out_of_memory();
     if (status == GPUSHIM_OK && !gpushim__is_whole_elf(build->code.data, build->code.size, &needed))
         status = gpushim__fail(GPUSHIM_ERR_COMPILE, "gpushim-cc built nothing: %s", build->log);
-    close_workshop(shop);
-    free(shop);
+    close_workspace(work);
+    free(work);
     return status;
 }
 
@@ -173,34 +174,34 @@ gpushim_status gpushim__emu_compile(struct gpushim__device *device, const char *
                                     struct gpushim__build *build)
 {
     (void)device;
-    struct workshop *shop = open_workshop(text, strlen(text));
-    if (!shop)
+    struct workspace *work = open_workspace(text, strlen(text));
+    if (!work)
         return gpushim_last_status();
 
     /* -Bsymbolic: a function of the program's must not stand in for one of the module's. */
     /* clang-format off */
     const char *command[] = {
-        shop->compiler, "-O2", "-shared", "-fPIC", "--gpu-arch=none", "-Wl,-Bsymbolic",
-        "-Werror=implicit-function-declaration", "-x", "c", "-", "-o", shop->output,
+        work->compiler, "-O2", "-shared", "-fPIC", "--gpu-arch=none", "-Wl,-Bsymbolic",
+        "-Werror=implicit-function-declaration", "-x", "c", "-", "-o", work->output,
         /* The module must call the library that is in the program, and bring no second one. */
         gpushim__is_linked_statically() ? "-nodefaultlibs" : NULL, "-lm", "-lc", "-lgcc", NULL,
     };
     /* clang-format on */
-    return build_and_close(shop, command, build);
+    return build_and_close(work, command, build);
 }
 
 gpushim_status gpushim__compile_observed(const struct gpushim__carried *carried, const char *id,
                                          const char *layout, struct gpushim__build *build)
 {
-    struct workshop *shop = open_workshop(carried->bitcode, carried->size);
-    if (!shop)
+    struct workspace *work = open_workspace(carried->bitcode, carried->size);
+    if (!work)
         return gpushim_last_status();
-    const char *command[] = {shop->compiler,
+    const char *command[] = {work->compiler,
                              GPUSHIM__OBSERVE_OPTION,
                              id,
                              layout,
                              gpushim__is_linked_statically() ? "static" : "shared",
-                             shop->output,
+                             work->output,
                              NULL};
-    return build_and_close(shop, command, build);
+    return build_and_close(work, command, build);
 }

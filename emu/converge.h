@@ -23,9 +23,8 @@ struct gpushim__convergence {
     /* Sets of lanes. */
     uint32_t held; /* at a convergence point */
     uint32_t at_barrier;
-    uint32_t
-        released;    /* from a point; observer.c takes out each that has said what it does there */
-    uint32_t looped; /* they have gone round a loop since they last went on */
+    uint32_t released;  /* from a point, and not yet heard from by observer.c */
+    uint32_t looped;    /* they have gone round a loop since they last went on */
     uint32_t set_aside; /* held in a loop that is a wait, so that lanes further on can run */
 
     /* Running lanes, which since their last point have done this while others were held: */

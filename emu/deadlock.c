@@ -86,7 +86,7 @@ uint64_t gpushim__hash_memory(void)
     return all.may_be_shared ? 0 : all.hash | 1;
 }
 
-/* That folder has a link for each thread, and two more. */
+/* The link count of /proc/self/task is the number of threads plus 2. */
 bool gpushim__only_one_node_can_act(void)
 {
     unsigned waiting = 0;

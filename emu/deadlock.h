@@ -2,9 +2,7 @@
  *
  * If all resident blocks have run and come back to the states that they were in, and memory is as
  * it was, they will go round for ever. Then only another node or the host could end that. A wait
- * that counts its tries or reads a clock is never seen to be hopeless, and goes on as it would on a
- * GPU.
- */
+ * that counts its tries or reads a clock is never seen to be hopeless, and goes on as on a GPU. */
 #ifndef GPUSHIM_EMU_DEADLOCK_H
 #define GPUSHIM_EMU_DEADLOCK_H
 

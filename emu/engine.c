@@ -15,8 +15,8 @@ enum { STACK_SLACK = 64 * 1024, SANITIZER_SLACK = 256 * 1024 /* for writing a re
 unsigned char gpushim__has_fma;
 static bool cpu_has[] = {[GPUSHIM__CPU_ANY] = true, [GPUSHIM__CPU_X86_64_V4] = false};
 
-/* No CPU has AVX2, FMA and BMI2 and lacks the rest of that level. The next does not have VBMI2, but
- * asking for it passes over the first CPUs with AVX-512, which slow their clocks for it. */
+/* No CPU has AVX2, FMA and BMI2 and lacks the rest of x86-64-v3. VBMI2 is no part of v4, but asking
+ * for it passes over the first CPUs with AVX-512, which slow their clocks to run that. */
 __attribute__((constructor(101))) static void ask_cpu(void)
 {
 #ifdef __x86_64__
@@ -157,8 +157,7 @@ bool gpushim__may_use_warp_engine(const struct gpushim__settings *settings)
            (settings->engine == GPUSHIM__ENGINE_AUTO && !settings->seeded);
 }
 
-/* Its frames are larger, so a recursion that fits in `frames` without it gets several times that.
- */
+/* Checked code has larger frames, so a recursion that fits in `frames` gets several times that. */
 static void use_checked_code(const struct gpushim__kernel *kernel, size_t frames,
                              struct gpushim__plan *plan)
 {

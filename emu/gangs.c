@@ -51,8 +51,7 @@ static void check_warps(const uint16_t *states, unsigned count, const char *cons
         unsigned warp = rank / GPUSHIM__WARP_SIZE;
         unsigned last_warp = (rank + job->plan.lanes - 1) / GPUSHIM__WARP_SIZE;
 
-        /* With lanes idle in a gang across two warps, it is not known which of those it waits in.
-         */
+        /* A gang across two warps that has idle lanes may be waiting in only one of them. */
         if (!states[gang] || (warp != last_warp && !(states[gang] & GPUSHIM__ALL_LANES)))
             continue;
         const char *site = sites[states[gang] / GPUSHIM__STOP];

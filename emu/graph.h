@@ -36,8 +36,7 @@ struct gpushim__node {
     /* The policy's. */
     bool closed_to_help;
     _Atomic unsigned helpers; /* threads that are on it */
-    uint64_t
-        refused_at; /* the context pool's `changes` plus 1, when it last had no context for this */
+    uint64_t refused_at;      /* the context pool's `changes` plus 1, when that last refused it */
     TAILQ_ENTRY(gpushim__node) policy_link;
 
     /* The rest is the graph's. */
@@ -78,8 +77,7 @@ struct gpushim__queue {
     bool ahead;           /* it is blocking, and has work that `gathered` does not follow */
     uint64_t legacy_seen; /* how much of the default stream's work it follows */
     TAILQ_ENTRY(gpushim__queue) ahead_link;
-    struct gpushim__node
-        *last_join; /* if it is blocking: room for the node that its end may need */
+    struct gpushim__node *last_join; /* if it is blocking: the node that closing it may need */
 };
 
 /* What a caller waits for: a node, or with NULL all of a device's up to a serial. */

@@ -11,8 +11,7 @@ struct gpushim__block_context;
  * blocks each worker is said to hold at once. */
 enum { GPUSHIM__MOST_DYNAMIC_SHARED = 227 * 1024, GPUSHIM__RESIDENT_PER_WORKER = 4 };
 
-/* The workers that a device with a seed claims, so that launches sized by them are alike anywhere.
- */
+/* The workers that a seeded device claims, so that launches sized by them are alike anywhere. */
 enum { GPUSHIM__SEEDED_WORKERS = 4 };
 
 /* How a block is cut into units, each of which is one call of `entry`. A unit is a thread, a gang

@@ -35,9 +35,9 @@ enum {
     }                                                                                              \
     static void unlock_in_child(void)                                                              \
     {                                                                                              \
-        void (*mend)(void) = in_child;                                                             \
-        if (mend)                                                                                  \
-            mend();                                                                                \
+        void (*fix_up)(void) = in_child;                                                           \
+        if (fix_up)                                                                                \
+            fix_up();                                                                              \
         unlock_after_fork();                                                                       \
     }                                                                                              \
     GPUSHIM__AT_FORK(rank, lock_for_fork, unlock_after_fork, unlock_in_child)

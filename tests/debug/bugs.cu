@@ -1,4 +1,4 @@
-// bugs.c's twin, for sanitizers.sh.
+// A port of bugs.c, for sanitizers.sh.
 #include <climits>
 #include <cstdio>
 #include <cstring>

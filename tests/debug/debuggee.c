@@ -1,4 +1,4 @@
-/* For gdb.sh, which finds lines by their comments. debuggee.cu is its twin. */
+/* For gdb.sh, which finds lines by their comments. debuggee.cu is its port. */
 #include <gpushim/kernel.h>
 
 GPUSHIM_FN int neighbour(const int *items, int t)

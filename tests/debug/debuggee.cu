@@ -1,4 +1,4 @@
-// debuggee.c's twin, for gdb.sh.
+// A port of debuggee.c, for gdb.sh.
 #include <cstdio>
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 /* What the kernel header and the library know of each other. Not part of the API.
  *
  * This is compiled into users' programs, and must match the library exactly. Any change here, or in
- * code.h, check.h or ops.h, needs a new GPUSHIM__ABI in the next release.
+ * code.h, check.h, observed.h or ops.h, needs a new GPUSHIM__ABI in the next release.
  *
  * A `site` is the text "FILE:LINE". */
 #ifndef GPUSHIM_DETAIL_ABI_H

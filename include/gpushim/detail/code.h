@@ -149,9 +149,9 @@ GPUSHIM__API void gpushim__whole_warp(enum gpushim__op op, uint32_t active, cons
                                       uint64_t *results, unsigned result_count);
 
 /* A load or a store of `size` bytes, which is 1, 2, 4 or 8, for each of `lanes`, of which there is
- * at least one. Lane k's value is values[k], and its address is base + scale * ((int32_t
- * *)places)[k]; or if `scale` is 0,
- * ((void **)places)[k]. */
+ * at least one. Lane k's value is values[k]. `places` has a pointer for each lane if `scale` is 0.
+ * Otherwise it has an int32_t offset for each, and lane k's address is base + scale * offsets[k].
+ */
 typedef void gpushim__lane_mover(uint32_t lanes, uint32_t size, void *values, const void *places,
                                  char *base, int64_t scale);
 GPUSHIM__API gpushim__lane_mover gpushim__load_lanes, gpushim__store_lanes;

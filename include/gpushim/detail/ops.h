@@ -25,10 +25,10 @@
  *                  code has these: see observed.h
  *
  * Reference: the function that says what it does.
- *   An OP's is called by one thread with the same operands, after the site if it is a
- * BLOCK_BARRIER. One that is BUILT_IN has none, since each back end writes it out. A WARP_OP has a
- * mask before the operands that are listed, and waits for the live lanes in that. Its reference, in
- * emu/references.c, then works out the results of them all. */
+ *   OP       one thread calls it with the same operands, after the site if it is a BLOCK_BARRIER.
+ *            One that is BUILT_IN has none, since each back end writes it out
+ *   WARP_OP  has a mask before the listed operands, and waits for the live lanes in that. Its
+ *            reference, in emu/references.c, then works out the results of them all */
 #ifndef GPUSHIM_DETAIL_OPS_H
 #define GPUSHIM_DETAIL_OPS_H
 
