@@ -18,9 +18,12 @@ static char row[160];
 
 void clear_settings(void)
 {
-    static const char *const names[] = {"GPUSHIM_BACKEND", "GPUSHIM_ENGINE",     "GPUSHIM_THREADS",
-                                        "GPUSHIM_ATOMICS", "GPUSHIM_CHECK",      "GPUSHIM_SEED",
-                                        "GPUSHIM_LOG",     "GPUSHIM_EMU_DEVICES"};
+    static const char *const names[] = {
+        "GPUSHIM_BACKEND",     "GPUSHIM_ENGINE",         "GPUSHIM_THREADS",
+        "GPUSHIM_ATOMICS",     "GPUSHIM_CHECK",          "GPUSHIM_SEED",
+        "GPUSHIM_LOG",         "GPUSHIM_EMU_DEVICES",    "GPUSHIM_CHECK_JSON",
+        "GPUSHIM_CHECK_SARIF", "GPUSHIM_CHECK_SUPPRESS", "GPUSHIM_KERNELS",
+        "GPUSHIM_PROFILE",     "GPUSHIM_PROFILE_BLOCKS", "GPUSHIM_TRACE"};
     for (unsigned i = 0; i < COUNT(names); i++)
         unsetenv(names[i]);
 }

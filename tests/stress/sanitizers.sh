@@ -28,7 +28,7 @@ build_libraries() {
         -I"$BUILDDIR" -I"$SRCDIR" -I"$SRCDIR/include")
     mkdir -p lib
     ln -sfn "$STAGE/bin" "$STAGE/include" .
-    "${compile[@]}" "$SRCDIR"/{lib,emu,emu/check,cuda}/*.c "$SRCDIR/emu/switch.S" -ldl -lm \
+    "${compile[@]}" "$SRCDIR"/{lib,emu,emu/{check,profile},cuda}/*.c "$SRCDIR/emu/switch.S" -ldl -lm \
         -Wl,-soname,libgpushim.so.1,--version-script="$SRCDIR/lib/gpushim.sym" -o lib/libgpushim.so.1
     "${compile[@]}" -I"$SRCDIR/compat/include" "$SRCDIR"/compat/{.,graph,libraries}/*.c lib/libgpushim.so.1 -lm \
         -Wl,-soname,libgpushim-cuda.so.1,--version-script="$SRCDIR/compat/gpushim-cuda.sym" \
