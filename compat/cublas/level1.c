@@ -124,7 +124,9 @@ static void plan_rotg(struct call *call)
 
 static void plan_rotmg(struct call *call)
 {
-    SUPPORTED(call, !is_complex(call->c.type), "the parameters must be real");
+    for (size_t slot = 0; slot < OPERAND_COUNT; slot++)
+        SUPPORTED(call, !is_complex(call->operands[slot].type), "'%s' must be real",
+                  call->operands[slot].name);
     gpushim__blas_scalars(call, &call->a, UPDATES, 1);
     gpushim__blas_scalars(call, &call->b, UPDATES, 1);
     gpushim__blas_scalars(call, &call->x, UPDATES, 1);
@@ -156,35 +158,55 @@ static void set_scalar(const struct view *view, number value)
 
 REDUCTION(iamax, 1 +, isamax, idamax, icamax, izamax)
 REDUCTION(iamin, 1 +, isamin, idamin, icamin, izamin)
-REDUCTION(asum, , sasum, dasum, scasum, dzasum)
 REDUCTION(nrm2, , snrm2, dnrm2, scnrm2, dznrm2)
 
-static void dot_product(const struct tile *tile, bool conjugates)
+enum terms { MAGNITUDES, PRODUCTS, CONJUGATED_PRODUCTS };
+
+static number sum_of(enum terms terms, struct view x, struct view y)
 {
+    struct factors factors = {.precision = x.type};
+    int n = (int)x.columns;
     number room = 0;
-    struct view sum = {&room, tile->factors.precision, 1, 1, 1, 1};
+    struct view sum = {&room, x.type, 1, 1, 1, 1};
     double real_sum = 0;
-    if (tile->n == 0 || !is_complex(sum.type)) {
-        if (tile->n > 0)
-            EITHER(AS_REAL, tile->factors, real_sum =, sdot, ddot, tile->n, STRIDED(tile->x),
-                   STRIDED(tile->y));
-        set_scalar(&sum, real_sum);
-    } else if (conjugates) {
-        BLAS_COMPLEX(tile->factors, dotc_sub, tile->n, STRIDED(tile->x), STRIDED(tile->y), sum.at);
-    } else {
-        BLAS_COMPLEX(tile->factors, dotu_sub, tile->n, STRIDED(tile->x), STRIDED(tile->y), sum.at);
+    if (terms == MAGNITUDES)
+        ONE_OF(factors, real_sum =, sasum, dasum, scasum, dzasum, n, STRIDED(x));
+    else if (!is_complex(x.type))
+        EITHER(AS_REAL, factors, real_sum =, sdot, ddot, n, STRIDED(x), STRIDED(y));
+    else if (terms == PRODUCTS)
+        BLAS_COMPLEX(factors, dotu_sub, n, STRIDED(x), STRIDED(y), sum.at);
+    else
+        BLAS_COMPLEX(factors, dotc_sub, n, STRIDED(x), STRIDED(y), sum.at);
+    return real_sum + scalar(&sum);
+}
+
+/* OpenBLAS keeps a few running sums, which over millions of floats lose digits that a GPU's tree
+ * does not. So it gets short pieces of the vectors, and their sums are added as doubles. */
+static void add_up(const struct tile *tile, enum terms terms)
+{
+    enum { PIECE = 1024 };
+    number total = 0;
+    for (int64_t first = 0; first < tile->n; first += PIECE) {
+        int64_t count = tile->n - first < PIECE ? tile->n - first : PIECE;
+        total +=
+            sum_of(terms, block(tile->x, 0, first, 1, count), block(tile->y, 0, first, 1, count));
     }
-    set_scalar(&tile->result, scalar(&sum));
+    set_scalar(&tile->result, total);
+}
+
+static void asum(const struct tile *tile)
+{
+    add_up(tile, MAGNITUDES);
 }
 
 static void dot(const struct tile *tile)
 {
-    dot_product(tile, false);
+    add_up(tile, PRODUCTS);
 }
 
 static void dotc(const struct tile *tile)
 {
-    dot_product(tile, true);
+    add_up(tile, CONJUGATED_PRODUCTS);
 }
 
 /* ---- Updates --------------------------------------------------------------------------------- */

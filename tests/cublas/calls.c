@@ -1,8 +1,10 @@
-/* The statuses of bad arguments, the calls that compute nothing, and life in a process. */
+/* The statuses of bad arguments, the calls that compute nothing, long sums, and life in a process.
+ */
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +110,31 @@ static void arguments(void)
     GIVES(NOT_SUPPORTED, GEMM_EX(4I, 4, 32I, 32I, CUBLAS_GEMM_DEFAULT));
     GIVES(NOT_SUPPORTED,
           cublasAxpyEx(handle, 1, one, CUDA_R_32F, x, CUDA_R_16F, 1, y, CUDA_R_32F, 1, CUDA_R_32F));
+
+    double numbers[5] = {0};
+    cudaDataType wide = CUDA_C_64F;
+    GIVES(NOT_SUPPORTED, cublasRotmgEx(handle, numbers, wide, numbers, wide, numbers, wide, numbers,
+                                       wide, numbers, CUDA_R_64F, CUDA_R_64F));
+}
+
+/* One running sum of floats would be out by a thousandth or more. */
+static void long_sums(void)
+{
+    enum { LENGTH = 1 << 20 };
+    float *tenths, sum;
+    cuComplex product;
+    OK(cudaMallocManaged((void **)&tenths, sizeof(float[LENGTH]), cudaMemAttachGlobal));
+    for (int i = 0; i < LENGTH; i++)
+        tenths[i] = 0.1f;
+    for (int step = 1; step <= 2; step++) {
+        int n = LENGTH / 2 / step - 3;
+        const cuComplex *pairs = (const cuComplex *)tenths;
+        OK(cublasSasum(handle, n, tenths, step, &sum));
+        CHECK(fabs(sum / (n * 0.1) - 1) < 5e-5);
+        OK(cublasCdotc(handle, n, pairs, step, pairs, -step, &product));
+        CHECK(fabs(product.x / (n * 0.02) - 1) < 5e-5);
+    }
+    OK(cudaFree(tenths));
 }
 
 static void descriptors(void)
@@ -228,6 +255,7 @@ int main(void)
     copies();
     loading();
     arguments();
+    long_sums();
     descriptors();
     capture();
     leave_busy();
