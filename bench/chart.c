@@ -98,11 +98,17 @@ static void draw_row(struct chart *chart, const struct row *row, const char *nam
     chart->y += PITCH;
 }
 
+/* OpenCL has no kernels on halves. */
+static bool is_drawn(enum group group)
+{
+    return group != HALVES && group != LATENCY;
+}
+
 static void draw_group(struct chart *chart, enum group group)
 {
     const struct table *table = chart->table;
     struct row mean;
-    if (group_mean(table, group, &mean) == 0)
+    if (!is_drawn(group) || group_mean(table, group, &mean) == 0)
         return;
     for (size_t i = 0; i < table->row_count; i++)
         if (table->rows[i].group == group)
@@ -120,7 +126,7 @@ void draw_chart(const struct table *table, FILE *file)
     int lines = 0;
     for (size_t i = 0; i < table->row_count; i++) {
         const struct row *row = &table->rows[i];
-        if (row->group == LATENCY)
+        if (!is_drawn(row->group))
             continue;
         lines += i > 0 && row[-1].group == row->group ? 1 : 3; /* with a mean and a gap */
         widen_axis(&chart, speed_of(row, 0));
@@ -135,7 +141,7 @@ void draw_chart(const struct table *table, FILE *file)
         WIDTH, height, WIDTH, height);
     draw_legend(&chart);
     draw_axis(&chart, height - PITCH);
-    for (enum group group = CORE; group < LATENCY; group++)
+    for (enum group group = CORE; group < GROUPS; group++)
         draw_group(&chart, group);
     fprintf(file, "</svg>\n");
 }

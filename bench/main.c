@@ -142,7 +142,16 @@ static bool is_wanted(const struct options *options, const struct workload *work
     for (char *const *name = options->names; *name; name++)
         if (strcasecmp(*name, workload->name) == 0 || strcasecmp(*name, groups[group].name) == 0)
             return true;
-    return !*options->names && !(options->targets && group == LATENCY); /* they time their own */
+    bool targets_time_it = options->targets && (group == HALVES || group == LATENCY);
+    return !*options->names && !targets_time_it;
+}
+
+static bool any_has_group(const struct peers *peers, enum group group)
+{
+    for (size_t i = 0; i < peers->count; i++)
+        if (has_group(&peers->at[i], group))
+            return true;
+    return false;
 }
 
 static void fill_table(const struct options *options, struct table *table)
@@ -152,6 +161,10 @@ static void fill_table(const struct options *options, struct table *table)
         for (const struct workload *each = groups[group].workloads; each->name; each++) {
             if (!is_wanted(options, each))
                 continue;
+            if (!any_has_group(&table->peers, group)) {
+                printf("\nNone of these peers has the group `%s`.\n", groups[group].name);
+                break;
+            }
             if (table->row_count == before)
                 print_head(table, group);
             print_row(table, add_row(table, each));

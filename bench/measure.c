@@ -95,7 +95,7 @@ void measure(const struct workload *workload, const struct method *method, const
 
     for (size_t i = 0; i < count; i++) {
         results[i] = (struct result){.outcome = ABSENT};
-        if (!(peers[i].groups & 1u << group_of(workload)))
+        if (!has_group(&peers[i], group_of(workload)))
             continue;
         processes[i] = start_runner(&peers[i], method, workload, 1);
         await_check(&processes[i], &results[i]);

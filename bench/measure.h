@@ -3,7 +3,6 @@
 #define BENCH_MEASURE_H
 
 #include "peer.h"
-#include "workloads.h"
 
 enum { MOST_ROUNDS = 1000 };
 

@@ -1,7 +1,6 @@
 #include "peer.h"
 
 #include "util.h"
-#include "workloads.h"
 
 #include <dirent.h>
 #include <err.h>

@@ -3,6 +3,7 @@
 #define BENCH_PEER_H
 
 #include "process.h"
+#include "workloads.h"
 
 enum { MOST_PEERS = 24 };
 
@@ -29,6 +30,11 @@ void find_peers(struct peers *all);
 
 /* Whether `name` is the peer's label, or the part of it before a hyphen. */
 bool is_named(const struct peer *peer, const char *name);
+
+static inline bool has_group(const struct peer *peer, enum group group)
+{
+    return peer->groups & 1u << group;
+}
 
 /* The first of the peers that add_named_peers would add, or NULL. */
 const struct peer *peer_named(const struct peers *all, const char *name);

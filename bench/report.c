@@ -19,18 +19,24 @@ struct layout {
     size_t count;
 };
 
-/* Several OpenCL peers share one ratio. */
-static struct layout lay_out(const struct table *table)
+/* A peer that lacks the group has no cells, and several OpenCL peers share one ratio. */
+static struct layout lay_out(const struct table *table, enum group group)
 {
     struct layout layout = {0};
-    bool shared = count_opencl(table) > 1;
+    bool has_ratios = has_group(&table->peers.at[0], group), has_best = false;
     for (size_t i = 0; i < table->peers.count; i++) {
         const struct peer *peer = &table->peers.at[i];
+        if (!has_group(peer, group))
+            continue;
         layout.cells[layout.count++] = (struct cell){peer->label, i, false};
-        if (i > 0 && !(shared && is_named(peer, "cl")))
+        if (i == 0 || !has_ratios)
+            continue;
+        if (is_named(peer, "cl") && count_opencl(table) > 1)
+            has_best = true;
+        else
             layout.cells[layout.count++] = (struct cell){"ratio", i, true};
     }
-    if (shared)
+    if (has_best)
         layout.cells[layout.count++] = (struct cell){"best cl", BEST_CL, true};
     return layout;
 }
@@ -84,7 +90,7 @@ void print_head(const struct table *table, enum group group)
                    ? "\n`best cl` is the ratio for each row's fastest OpenCL peer."
                    : "");
 
-    struct layout layout = lay_out(table);
+    struct layout layout = lay_out(table, group);
     char title[32];
     snprintf(title, sizeof title, "%s (%s)", groups[group].name, group == LATENCY ? "us" : "ms");
     printf("\n| %-*s | %-*s |", NAME_WIDTH, title, ENGINE_WIDTH, "engine");
@@ -117,7 +123,7 @@ void print_row(const struct table *table, const struct row *row)
         engine = row->results[i].engine;
     printf("| %-*s | %-*s |", NAME_WIDTH, row->name, ENGINE_WIDTH, engine);
 
-    struct layout layout = lay_out(table);
+    struct layout layout = lay_out(table, row->group);
     for (size_t i = 0; i < layout.count; i++)
         print_cell(&layout.cells[i], row);
     printf("\n");
@@ -129,11 +135,11 @@ void print_summary(const struct table *table, enum group group)
     if (group_mean(table, group, &mean) < 2 || group == LATENCY)
         return;
     print_row(table, &mean);
-    if (table->peers.count < 2)
+    struct layout layout = lay_out(table, group);
+    if (!layout.cells[layout.count - 1].is_ratio)
         return;
 
     printf("| %-*s | %*s |", NAME_WIDTH, "lowest", ENGINE_WIDTH, "");
-    struct layout layout = lay_out(table);
     for (const struct cell *cell = layout.cells; cell < layout.cells + layout.count; cell++) {
         if (cell->is_ratio)
             print_cell(cell, lowest_row(table, group, cell->column));

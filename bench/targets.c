@@ -36,10 +36,10 @@ static const struct result *race(const struct trial *trial, const char *name, co
     return results;
 }
 
-/* ---- PoCL's cache ---------------------------------------------------------------------------- */
+/* ---- Temporary folders ----------------------------------------------------------------------- */
 
-/* A new empty folder, so that the user's own cache is neither read nor changed. */
-static char *make_cache(void)
+/* For outputs, and for PoCL's cache, so that the user's own is neither read nor changed. */
+static char *make_folder(void)
 {
     const char *parent = getenv("TMPDIR");
     char *folder = must_print("%s/gpushim-bench-XXXXXX", parent && *parent ? parent : "/tmp");
@@ -54,7 +54,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static void remove_cache(char *folder)
+static void remove_folder(char *folder)
 {
     if (nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0)
         warn("cannot remove %s", folder);
@@ -137,7 +137,7 @@ static void start_up(struct trial *trial)
 {
     static struct result results[2][MOST_ROUNDS];
     const struct workload *saxpy = find_workload("saxpy");
-    char *cache = make_cache();
+    char *cache = make_folder();
     trial->peers[1].settings.pocl_cache = cache;
     measure_start(&trial->peers[1], saxpy, 1); /* warms it */
 
@@ -146,7 +146,7 @@ static void start_up(struct trial *trial)
     for (size_t round = 0; round < count; round++)
         for (size_t i = 0; i < 2; i++)
             results[i][round] = measure_start(&trial->peers[i], saxpy, 1);
-    remove_cache(cache);
+    remove_folder(cache);
 
     struct result ours = median_result(results[0], count), pocl = median_result(results[1], count);
     compare("start to first result", "emu over warm PoCL 7", &ours, &pocl,
@@ -221,12 +221,12 @@ static void compile(struct trial *trial)
     size_t count =
         trial->method.rounds < MOST_COMPILES ? (size_t)trial->method.rounds : MOST_COMPILES;
     for (size_t round = 0; round < count; round++) {
-        char *cache = make_cache(), *object = must_print("%s/kernels.o", cache);
+        char *cache = make_folder(), *object = must_print("%s/kernels.o", cache);
         results[0][round] = measure_command(
             (const char *[]){compiler, "--gpu-arch=none", "-O3", "-c", source, "-o", object, NULL});
         results[1][round] = compile_on_pocl(&trial->peers[0], cache);
         free(object);
-        remove_cache(cache);
+        remove_folder(cache);
     }
     struct result ours = median_result(results[0], count), pocl = median_result(results[1], count);
     compare("compiling core", "gpushim-cc over cold PoCL 7", &ours, &pocl,
@@ -267,7 +267,7 @@ static void build(struct trial *trial)
         return;
     }
 
-    char *folder = make_cache();
+    char *folder = make_folder();
     double sum_of_logs = 0;
     int count = 0;
     for (; *sources; sources++, count++) {
@@ -283,7 +283,7 @@ static void build(struct trial *trial)
     }
     print_line("build mean: gpushim-cc over nvcc, CPU time", "", exp(sum_of_logs / count),
                (struct bound){AT_MOST, 1.5});
-    remove_cache(folder);
+    remove_folder(folder);
     free(ours);
 }
 
@@ -319,13 +319,13 @@ static void profile(struct trial *trial)
 {
     if (!has_checked_code("profiling against checking"))
         return;
-    char *folder = make_cache(), *file = must_print("%s/profile", folder);
+    char *folder = make_folder(), *file = must_print("%s/profile", folder);
     trial->peers[0].settings.profile = file;
     trial->method.shrink = MOST_SHRINK;
     for (const struct workload *workload = core_workloads; workload->name; workload++)
         race(trial, workload->name, "profiling over checking", (struct bound){AT_MOST, 0.5});
     free(file);
-    remove_cache(folder);
+    remove_folder(folder);
 }
 
 /* Prints the line for the core workload that takes most of the memory that it is allowed. */

@@ -46,7 +46,7 @@ if [[ -e $programs/run-cu ]]; then
         GPUSHIM_ENGINE=$engine bench 0 --peers=emu-cu
         shows '^Results: 18 right'
         row hex8 "$engine" "$number"
-        row sobel '' -
+        shows '^None of these peers has the group .varied'
     done
 else
     echo "Skipped the CUDA twins on the emulator: this build takes no .cu files"
@@ -55,7 +55,7 @@ fi
 if [[ -e $programs/run-openmp ]]; then
     bench 0 --peers=openmp
     shows '^Results: 28 right'
-    row rowwalk '' -
+    shows '^None of these peers has the group .tuned'
     bench 0 --peers=OpenMP,emu --rounds=2 Reduce saxpy
     row 'core \(ms\)' engine openmp emu ratio
     row 'geometric mean' '' "$number" "$number" "$number"
@@ -160,6 +160,7 @@ bench 0 --targets=speed,cu,halves,launch,workers
 row spmv '' 2.00 3.00 1.50 1.00 8.00 0.500
 row 'geometric mean' '' 2.00 3.00 1.50 12.7 8.00 3.36
 row lowest '' '' '' 1.50 '' '' 0.500
+row 'tuned \(ms\)' engine emu cl-intel-1 cl-pocl-7 'best cl'
 row 'core mean: best cl over emu' '6.73 / 2.00 ms' 3.36 'at least 2.5' yes
 row 'spmv: best cl over emu, the lowest of core' '1.00 / 2.00 ms' 0.500 'at least 1' NO
 row 'tuned mean: best cl over emu' '8.00 / 2.18 ms' 3.67 'at least 3' yes
@@ -171,6 +172,10 @@ row 'wmma_tiled: over matmul' '6.00 / 3.00 ms' 2.00 'at most 1' NO
 row 'gate_half2: over gate_float2' '3.00 / 3.00 ms' 1.00 'at most 1.5' yes
 row 'empty: emu over Intel' '2.00 / 16.0 ms' 0.125 'at most 0.2' yes
 (($(nproc) < 2)) || row 'nbody: one worker over two' '3.80 / 2.00 ms' 1.90 'at least 1.8' yes
+bench 0 --peers=emu,emu-cu,cl --chart=chart.svg saxpy halves
+row 'halves \(ms\)' engine emu-cu
+expect_line chart.svg '>saxpy</text>'
+if grep 'no time' chart.svg; then fail "the chart has workloads that OpenCL lacks"; fi
 rm scripted/run-cu
 
 if [[ -n $CLANG ]]; then

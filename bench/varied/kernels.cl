@@ -16,6 +16,7 @@ kernel void warpdot(global const float *a, global const float *b, global float *
     if (t == 0)
         sums[get_group_id(0)] = part[0];
 }
+
 kernel void gridstride(global const float *a, global const float *b, global float *out, int n)
 {
     for (size_t i = get_global_id(0); i < (size_t)n; i += get_global_size(0))

@@ -106,7 +106,7 @@ static void heat3d(void *const *data, int n)
         }
 }
 
-/* A tap at a time, over a stretch that stays in the cache. */
+/* A tap at a time, over a run that stays in the cache. */
 static void fir(void *const *data, int n)
 {
     const float *in = data[0], *taps = data[1];
