@@ -53,6 +53,16 @@ void drop_unreachable(struct program *program)
     run_passes(program->device, "globaldce");
 }
 
+/* CUDA's programming guide promises 256 bytes. A smaller variable needs only its size, rounded up
+ * to a power of two, for its sectors not to depend on where the linker puts it. */
+static unsigned alignment_of(LLVMValueRef variable)
+{
+    unsigned align = generous_alignment(variable);
+    while (align < 256 && align < size_of(LLVMGlobalGetValueType(variable)))
+        align *= 2;
+    return align;
+}
+
 static LLVMValueRef move_to_cpu(LLVMValueRef old)
 {
     LLVMTypeRef type = LLVMGlobalGetValueType(old);
@@ -61,7 +71,7 @@ static LLVMValueRef move_to_cpu(LLVMValueRef old)
     LLVMValueRef moved = LLVMAddGlobal(LLVMGetGlobalParent(old), type, "");
     LLVMSetInitializer(moved, LLVMGetInitializer(old));
     LLVMSetGlobalConstant(moved, LLVMIsGlobalConstant(old));
-    LLVMSetAlignment(moved, generous_alignment(old));
+    LLVMSetAlignment(moved, alignment_of(old));
     make_internal(moved);
     copy_description(old, moved);
     LLVMReplaceAllUsesWith(old, LLVMConstPointerCast(moved, LLVMTypeOf(old)));

@@ -63,6 +63,7 @@ int main()
     make<<<1, 1>>>();
     use<<<1, 32>>>(out);
     bool right = cudaMemcpyFromSymbol(&added, total, sizeof added) == cudaSuccess && added == 240;
+    right &= (size_t)table % 256 == 0;
     static const int sums[] = {0, 0, 3, 21};
     for (int t = 0; right && t < 32; t++)
         right = out[t] == (t < 8    ? 10
