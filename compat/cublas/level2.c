@@ -2,6 +2,7 @@
 #include "call.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* ---- Plans ----------------------------------------------------------------------------------- */
 
@@ -119,7 +120,40 @@ static void plan_trttp(struct call *call)
 #define IN_COMPLEX(name, plan, ...)                                                                \
     OPERATION(name, plan, BLAS_COMPLEX(tile->factors, name, CblasColMajor, __VA_ARGS__))
 
-IN_ANY(gemv, plan_gemv, gemv, TRANS, tile->m, tile->n, alpha, FULL, X, beta, Y);
+static void multiply(const struct tile *tile, struct factors factors, struct view a, struct view x,
+                     struct view y)
+{
+    BLAS(factors, gemv, CblasColMajor, TRANS, (int)a.rows, (int)a.columns, alpha, STRIDED(a),
+         STRIDED(x), beta, STRIDED(y));
+}
+
+/* OpenBLAS adds each column to y in turn, which over millions of columns loses digits that a GPU's
+ * tree does not. So a long sum is made in pieces, each of which starts from 0. */
+static void gemv(const struct tile *tile)
+{
+    enum { PIECE = 4096, ROWS = 1024 };
+    if (tile->call->transa != CUBLAS_OP_N || tile->n <= 4 * PIECE) {
+        multiply(tile, tile->factors, tile->a, tile->x, tile->y);
+        return;
+    }
+    number room[ROWS];
+    struct factors from_zero = {tile->factors.precision, tile->factors.alpha, 0};
+    gpushim__blas_scale(tile->y, tile->factors.beta);
+    for (int64_t row = 0; row < tile->m; row += ROWS) {
+        int64_t rows = tile->m - row < ROWS ? tile->m - row : ROWS;
+        struct view sums = {room, tile->y.type, 1, rows, 1, 1};
+        for (int64_t first = 0; first < tile->n; first += PIECE) {
+            int64_t count = tile->n - first < PIECE ? tile->n - first : PIECE;
+            memset(room, 0, (size_t)rows * sizeof *room);
+            multiply(tile, from_zero, block(tile->a, row, first, rows, count),
+                     block(tile->x, 0, first, 1, count), sums);
+            gpushim__blas_add(block(tile->y, 0, row, 1, rows), 1, sums);
+        }
+    }
+}
+
+const struct operation gpushim__blas_gemv = {plan_gemv, .run = gemv};
+
 IN_ANY(gbmv, plan_gemv, gbmv, TRANS, tile->m, tile->n, BANDS, alpha, FULL, X, beta, Y);
 IN_ANY(hemv, plan_symv, symv, UPLO, tile->n, alpha, FULL, X, beta, Y);
 IN_ANY(hbmv, plan_symv, sbmv, UPLO, tile->n, BAND, alpha, FULL, X, beta, Y);

@@ -1,5 +1,4 @@
-/* The statuses of bad arguments, the calls that compute nothing, long sums, and life in a process.
- */
+/* The statuses of bad arguments, calls that compute nothing, long sums, and life in a process. */
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
@@ -134,6 +133,19 @@ static void long_sums(void)
         OK(cublasCdotc(handle, n, pairs, step, pairs, -step, &product));
         CHECK(fabs(product.x / (n * 0.02) - 1) < 5e-5);
     }
+
+    /* Two rows, with the gaps of a third, into the last element and the third last. */
+    int columns = LENGTH / 3 - 7;
+    float alpha = 2, beta = 10000, *y = &tenths[LENGTH - 3];
+    for (int j = 0; j < columns; j++)
+        tenths[3 * (size_t)j + 2] = 1;
+    y[0] = 3;
+    OK(cublasSgemv(handle, CUBLAS_OP_N, 2, columns, &alpha, tenths + 1, 3, tenths, 3, &beta, y,
+                   -2));
+    OK(cudaDeviceSynchronize());
+    CHECK(fabs(y[2] / (columns * 0.02 + 1000) - 1) < 5e-5);
+    CHECK(fabs(y[0] / (columns * 0.2 + 30000) - 1) < 5e-5);
+    CHECK(y[1] == 0.1f);
     OK(cudaFree(tenths));
 }
 
