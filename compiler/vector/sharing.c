@@ -84,8 +84,8 @@ static void mark_live_out(struct liveness *live, LLVMBasicBlockRef block)
 static bool survives(struct liveness *live, LLVMBasicBlockRef block, const struct touch *last)
 {
     for (const struct touch *each = last; each; each = each->earlier) {
-        if (LLVMIsAStoreInst(each->access) && accessed_address(each->access) == live->slot->space)
-            return true;
+        if (accessed_address(each->access) == live->slot->space)
+            return true; /* a store defines it, and a load has a search of its own */
         if (each->changes)
             return false;
     }
@@ -106,7 +106,7 @@ static bool always_survives(const struct widener *w, const struct map *starts,
     struct liveness live = {w, starts, pair, .slot = slot};
     EACH_OF (struct touch *, load, pair->loads, pair->load_count)
         if (accessed_address((*load)->access) == slot->space &&
-            !survives(&live, LLVMGetInstructionParent((*load)->access), *load))
+            !survives(&live, LLVMGetInstructionParent((*load)->access), (*load)->earlier))
             return false;
     for (size_t i = 0; i < live.pending_count; i++)
         if (!survives(&live, live.pending[i], map_get(&pair->last_touches, live.pending[i])))
