@@ -2,7 +2,7 @@
  * code for the CPU. Only gpushim-cc runs it. It is a program of its own so that files without
  * kernels do not pay for loading LLVM, and so that nothing LLVM does can take the driver down.
  *
- *     gpushim-device [OPTION...] STEP INPUT... OUTPUT MANIFEST
+ *     gpushim-device --triple=TRIPLE [OPTION...] STEP INPUT... OUTPUT MANIFEST
  *
  * The step `normalise` gives the code a GPU's meaning, and writes a module. For relocatable device
  * code, `read` does what concerns one file, and `link` the rest, for several of its outputs. The

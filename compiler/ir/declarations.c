@@ -52,7 +52,7 @@ static void mark(LLVMValueRef write, LLVMValueRef variable)
     }
 }
 
-/* A library's locals are not for the user to mend, and CUB's do reach global memory on purpose: the
+/* A library's locals are not for the user to fix, and CUB's do reach global memory on purpose: the
  * last tile of a scan publishes its sum, past the end of the data, for no other tile to read. */
 static bool is_users(LLVMValueRef function)
 {

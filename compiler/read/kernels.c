@@ -102,30 +102,15 @@ void find_child_kernels(struct program *program)
         read_launch_bounds(program);
 }
 
-/* The gpushim__cuda_services that a function or a constant leads to, by calls or by addresses. */
-static unsigned services_from(LLVMValueRef value, struct map *seen)
-{
-    if (!value || !LLVMIsAConstant(value) || LLVMIsAConstantInt(value) || map_get(seen, value))
-        return 0;
-    map_put(seen, value, value);
-    unsigned services = 0;
-    if (!LLVMIsAFunction(value)) { /* a variable's operand is its initializer */
-        for (unsigned i = 0; i < operand_count(value); i++)
-            services |= services_from(operand(value, i), seen);
-        return services;
-    }
-    const char *name = name_of(value);
-    if (strcmp(name, "gpushim__cuda_printf") == 0)
-        return GPUSHIM__CUDA_PRINTF;
-    if (strcmp(name, "gpushim__cuda_malloc") == 0 || strcmp(name, "gpushim__cuda_free") == 0)
-        return GPUSHIM__CUDA_HEAP;
-    EACH_INSTRUCTION_OF (instruction, value)
-        for (int i = 0; i < LLVMGetNumOperands(instruction); i++) /* a callee is one of these */
-            services |= services_from(operand(instruction, (unsigned)i), seen);
-    return services;
-}
-
+/* The gpushim__cuda_services that it leads to, by calls or by addresses. */
 unsigned services_of(const struct kernel *kernel)
 {
-    return services_from(kernel->function, &(struct map){0});
+    unsigned services = 0;
+    for (const struct reached *each = reached_from(kernel->function); each; each = each->next) {
+        if (matches(name_of(each->global), "gpushim__cuda_printf"))
+            services |= GPUSHIM__CUDA_PRINTF;
+        if (matches(name_of(each->global), "gpushim__cuda_malloc gpushim__cuda_free"))
+            services |= GPUSHIM__CUDA_HEAP;
+    }
+    return services;
 }

@@ -6,7 +6,7 @@
  * result, the arguments, and a plain call of the kernel just before the two ways meet. */
 #include "passes.h"
 
-static LLVMValueRef only_user(LLVMValueRef value)
+static LLVMValueRef first_user(LLVMValueRef value)
 {
     return LLVMGetFirstUse(value) ? LLVMGetUser(LLVMGetFirstUse(value)) : NULL;
 }
@@ -14,7 +14,7 @@ static LLVMValueRef only_user(LLVMValueRef value)
 /* NULL if the arguments never come to an end. */
 static LLVMValueRef call_after(LLVMValueRef configuration)
 {
-    LLVMValueRef test = only_user(configuration), branch = test ? only_user(test) : NULL;
+    LLVMValueRef test = first_user(configuration), branch = test ? first_user(test) : NULL;
     if (!LLVMIsABranchInst(branch))
         return NULL;
     EACH_USER (jump, LLVMBasicBlockAsValue(LLVMGetSuccessor(branch, 0)))
@@ -76,8 +76,8 @@ void lower_launches(LLVMModuleRef device)
                                         "__cudaPushCallConfiguration_per_thread"};
     for (size_t i = 0; i < COUNT(names); i++) {
         LLVMValueRef push = LLVMGetNamedFunction(device, names[i]);
-        while (push && LLVMIsACallInst(only_user(push)))
-            lower_launch(only_user(push));
+        while (push && LLVMIsACallInst(first_user(push)))
+            lower_launch(first_user(push));
     }
 }
 

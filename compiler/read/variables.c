@@ -168,7 +168,7 @@ void place_variables(struct program *program)
     for (struct variable *each = program->variables; each; each = each->next)
         map_put(&known, each->storage, each);
 
-    /* Backwards, as each moved goes at the end. */
+    /* Backwards, since each one that is moved goes to the end. */
     LLVMValueRef previous;
     for (LLVMValueRef old = LLVMGetLastGlobal(program->device); old; old = previous) {
         previous = LLVMGetPreviousGlobal(old);

@@ -1,6 +1,6 @@
 /* variables.c: where a thread finds its variables.
  * Needs: shared variables that only instructions refer to. Gives: none, and no GPUSHIM_CONSTANT.
- * Each function that uses one asks the library for it on entry, so it is no matter who calls it.
+ * Each function that uses one asks the library for it on entry, so it does not matter who calls it.
  * All extern arrays are the block's dynamic memory. */
 #include "passes.h"
 

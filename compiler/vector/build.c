@@ -106,6 +106,12 @@ void store_field(LLVMValueRef value, LLVMValueRef object, size_t offset)
     LLVMBuildStore(builder, value, offset_by(object, i64((int64_t)offset)));
 }
 
+void prefetch(LLVMValueRef address, enum cache_level level)
+{
+    enum { READ = 0, DATA = 1 };
+    INTRINSIC("llvm.prefetch", address, i32(READ), i32(level), i32(DATA));
+}
+
 /* ---- Control flow ---------------------------------------------------------------------------- */
 
 LLVMBasicBlockRef new_block(struct widener *w)

@@ -33,8 +33,7 @@ enum { FURTHEST_MEMBER = 8 * GPUSHIM__WINDOW };
 static bool is_global(LLVMValueRef access)
 {
     LLVMValueRef pointer = accessed_address(access);
-    return LLVMTypeOf(pointer) == POINTER &&
-           (memory_of(pointer) == GLOBAL_MEMORY || memory_of(pointer) == ANY_MEMORY);
+    return LLVMTypeOf(pointer) == POINTER && may_be_global(pointer);
 }
 
 /* A distance that is only a guess becomes a condition of the stream. */

@@ -12,11 +12,6 @@
 /* More than these would take long to build. */
 enum { MOST_ATOMICS = 64, MOST_GUARDED = 16 };
 
-static bool may_be_global(LLVMValueRef pointer)
-{
-    return memory_of(pointer) == GLOBAL_MEMORY || memory_of(pointer) == ANY_MEMORY;
-}
-
 static bool is_global_atomic(LLVMValueRef instruction)
 {
     return IS_OP(instruction, atomic) && may_be_global(operand(instruction, ATOMIC_WORD));

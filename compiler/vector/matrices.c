@@ -144,7 +144,7 @@ static LLVMValueRef as_floats(struct widener *w, LLVMValueRef bits)
     return BUILD(BitCast, bits, wide_type(w, FLOAT));
 }
 
-/* Without F16C. A product mends the exponent's bias, and so makes subnormal halves normal. */
+/* Without F16C. A product corrects the exponent's bias, and so makes subnormal halves normal. */
 static LLVMValueRef widen_halves(struct widener *w, LLVMValueRef at_top)
 {
     LLVMValueRef moved =

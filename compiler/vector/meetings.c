@@ -5,11 +5,10 @@
  * is. So all such calls from the branch on become jumps to a single call, at the end of a new loop
  * whose next iteration takes each lane back to where it came from:
  *
- *     if (odd) a = shfl(x);      ->      for (resume = 0;; result = shfl(operand))
- *     else b = shfl(y);                      switch (resume) {
- *     ...                                    case 0: if (odd) { operand = x; resume = 1; continue;
- * }
- *                                            ...
+ *     if (odd) a = shfl(x);    ->    for (resume = 0;; result = shfl(operand))
+ *     else b = shfl(y);                  switch (resume) {
+ *     ...                                case 0: if (odd) { operand = x; resume = 1; continue; }
+ *                                        ...
  *
  * Each thread does what it did before, and rendezvous.c still judges the result. What is live at
  * those calls now varies by lane, which is slow, but far quicker than a fiber for each thread. */

@@ -9,8 +9,6 @@
  * worker's own memory, and with what was there. */
 #include "widen.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 struct access {
     LLVMValueRef instruction;
     LLVMValueRef pointer, stored; /* the old function's; `stored` is NULL for a load */

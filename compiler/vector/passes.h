@@ -5,6 +5,8 @@
 #include "compiler/device/device.h"
 #include "compiler/ir/cfg.h"
 
+enum { SMALLEST_PAGE = 4096 }; /* a read within it cannot fault if one of its bytes does not */
+
 /* Something slow that vector code does at one line of the source. */
 enum slowness { GATHERS, BY_LANE };
 
@@ -59,12 +61,19 @@ void let_lanes_run_ahead(LLVMValueRef function);
 void copy_nodes(LLVMBuilderRef builder, const struct node_list *nodes, LLVMBasicBlockRef branch,
                 LLVMBasicBlockRef gate, struct map *copies);
 
+LLVMValueRef copied(const struct map *copies, LLVMValueRef value); /* or itself, if it has none */
 /* run_ahead.c: moves `first` and all after it to a new block, and returns that. */
 LLVMBasicBlockRef split_before(LLVMBuilderRef builder, LLVMValueRef first);
 
 /* Makes the block's phis take from `to` what they took from `from`; or if that is NULL, drop it. */
 void rename_edge(LLVMBuilderRef builder, LLVMBasicBlockRef block, LLVMBasicBlockRef from,
                  LLVMBasicBlockRef to);
+
+static inline bool may_be_global(LLVMValueRef pointer)
+{
+    enum memory memory = memory_of(pointer);
+    return memory == GLOBAL_MEMORY || memory == ANY_MEMORY;
+}
 
 /* private.c: the size of an alloca's elements if it can be laid out by lane, or could be but for
  * copies and fills; or else 0. And the bytes that one lane's takes. */

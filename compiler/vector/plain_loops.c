@@ -6,16 +6,6 @@
  * results. */
 #include "widen.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
-static void prefetch(LLVMValueRef address)
-{
-    enum { READ = 0, FIRST_LEVEL = 3, DATA = 1 };
-    LLVMTypeRef type = POINTER;
-    call_intrinsic(builder, "llvm.prefetch", &type, 1,
-                   ARGUMENTS(address, i32(READ), i32(FIRST_LEVEL), i32(DATA)));
-}
-
 /* ---- The slot that a later thread's key leads to --------------------------------------------- */
 
 struct lookahead {
@@ -120,7 +110,7 @@ static void prefetch_slots(struct widener *w, LLVMValueRef key)
             !follows(&ahead, word) || !ahead.uses_key)
             continue;
         ahead.later_key = later_key = later_key ? later_key : load_later_key(w, key);
-        prefetch(for_later_key(&ahead, word));
+        prefetch(for_later_key(&ahead, word), FIRST_LEVEL);
         slots++;
     }
 }
@@ -140,6 +130,6 @@ void prefetch_for_later_threads(struct widener *w, LLVMValueRef access)
     if (shape.form == VARYING || shape.stride != (int64_t)size_of(accessed_type(access)))
         return;
     if (node_of(cfg, access)->loop)
-        prefetch(offset_by(scalar_of(w, pointer), i64(2 * CACHE_LINE)));
+        prefetch(offset_by(scalar_of(w, pointer), i64(2 * CACHE_LINE)), FIRST_LEVEL);
     prefetch_slots(w, access);
 }

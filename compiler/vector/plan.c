@@ -125,12 +125,6 @@ static bool leaps(const struct shapes *shapes, LLVMValueRef value, const struct 
     return false;
 }
 
-static bool may_be_global(LLVMValueRef access)
-{
-    enum memory memory = memory_of(accessed_address(access));
-    return memory == GLOBAL_MEMORY || memory == ANY_MEMORY;
-}
-
 /* A loop may also hold the last flush of an inner one, which never follows its header. */
 LLVMValueRef starts_strip(const struct loop *loop)
 {
@@ -165,8 +159,9 @@ static bool stays_valid(const struct cfg *cfg, LLVMValueRef move)
         memory_of(operand(move, MOVE_START)) != GLOBAL_MEMORY)
         return false;
     EACH_INSTRUCTION_IN_LOOP (each, cfg, outermost(loop)) {
-        bool stores = is_window_move(each) ? constant_operand(each, MOVE_KIND) == GPUSHIM__FLUSH
-                                           : LLVMIsAStoreInst(each) && may_be_global(each);
+        bool stores = is_window_move(each)
+                          ? constant_operand(each, MOVE_KIND) == GPUSHIM__FLUSH
+                          : LLVMIsAStoreInst(each) && may_be_global(accessed_address(each));
         if (stores && loop->parent)
             return false;
     }
@@ -237,7 +232,7 @@ static void plan_order(struct plan *plan, const struct shapes *shapes)
             habits.private_bytes += private_stride(instruction);
     for (unsigned n = 0; n < cfg->count; n++)
         EACH_INSTRUCTION (instruction, cfg->nodes[n]->block)
-            if (is_access(instruction) && may_be_global(instruction) &&
+            if (is_access(instruction) && may_be_global(accessed_address(instruction)) &&
                 !is_in_fallback(instruction))
                 look_at(shapes, cfg->nodes[n], accessed_address(instruction), &habits, plan);
             else if (is_window_move(instruction))

@@ -34,11 +34,6 @@ void prefetch_for_later_block(struct widener *w, LLVMValueRef access)
         return;
 
     LLVMValueRef first = from_indices(w, pointer, BLOCKS_AHEAD);
-    enum { READ = 0, SECOND_LEVEL = 2, DATA = 1 };
-    LLVMTypeRef type = POINTER;
-    for (uint64_t at = 0; at < w->lanes * size_of(accessed_type(access)); at += CACHE_LINE) {
-        call_intrinsic(
-            builder, "llvm.prefetch", &type, 1,
-            ARGUMENTS(offset_by(first, i64((int64_t)at)), i32(READ), i32(SECOND_LEVEL), i32(DATA)));
-    }
+    for (uint64_t at = 0; at < w->lanes * size_of(accessed_type(access)); at += CACHE_LINE)
+        prefetch(offset_by(first, i64(at)), SECOND_LEVEL);
 }

@@ -95,7 +95,7 @@ unsigned carried_bytes(const struct shapes *shapes, const struct loop *loop)
     return bytes;
 }
 
-/* Or of anything else, in floats. */
+/* Any sum of floats counts, since its product may be unfused. */
 bool is_sum_of_products(LLVMValueRef value)
 {
     return calls(value, "llvm.fma.") || opcode_of(value) == LLVMFAdd ||

@@ -18,7 +18,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
-enum { SMALLEST_PAGE = 4096, WINDOW_ALIGN = 64 };
+enum { WINDOW_ALIGN = 64 };
 
 struct promoter {
     const struct induction *induction;
@@ -115,8 +115,8 @@ static void leave_copy_alike(const struct induction *induction, const struct nod
     EACH_INSTRUCTION (phi, way_out(induction, exit)) {
         if (!LLVMIsAPHINode(phi))
             break;
-        LLVMValueRef value = incoming_from(phi, exit->block), copy = map_get(copies, value);
-        LLVMAddIncoming(phi, copy ? &copy : &value, &from, 1);
+        LLVMValueRef value = copied(copies, incoming_from(phi, exit->block));
+        LLVMAddIncoming(phi, &value, &from, 1);
     }
 }
 

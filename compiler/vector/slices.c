@@ -29,12 +29,6 @@ void add_to_slice(const struct simple_loop *loop, LLVMValueRef value, const stru
         add_to_slice(loop, operand(value, i), ends, slice);
 }
 
-LLVMValueRef copied(const struct map *copies, LLVMValueRef value)
-{
-    LLVMValueRef copy = map_get(copies, value);
-    return copy ? copy : value;
-}
-
 void copy_instruction(LLVMBuilderRef builder, LLVMValueRef instruction, struct map *copies)
 {
     LLVMValueRef copy = LLVMInstructionClone(instruction);

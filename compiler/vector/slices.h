@@ -28,7 +28,6 @@ void add_to_slice(const struct simple_loop *loop, LLVMValueRef value, const stru
                   struct map *slice);
 
 /* `copies` maps the loop's instructions to those of one copy. */
-LLVMValueRef copied(const struct map *copies, LLVMValueRef value);
 void copy_instruction(LLVMBuilderRef builder, LLVMValueRef instruction, struct map *copies);
 
 /* For --report: "a loop ...". */

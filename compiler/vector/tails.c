@@ -22,7 +22,7 @@ static bool touches_memory(const struct node_list *tail)
     return false;
 }
 
-static LLVMValueRef copy_of(const struct map *copies, LLVMValueRef value)
+LLVMValueRef copied(const struct map *copies, LLVMValueRef value)
 {
     LLVMValueRef copy = map_get(copies, value);
     return copy ? copy : value;
@@ -34,7 +34,7 @@ static void fill_phi(const struct map *copies, LLVMValueRef phi, LLVMBasicBlockR
 {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i), copy = map_get(copies, from);
-        LLVMValueRef value = copy_of(copies, LLVMGetIncomingValue(phi, i));
+        LLVMValueRef value = copied(copies, LLVMGetIncomingValue(phi, i));
         if (copy || (from == branch && gate))
             LLVMAddIncoming(map_get(copies, phi), &value, copy ? &copy : &gate, 1);
     }
@@ -87,7 +87,7 @@ void copy_nodes(LLVMBuilderRef builder, const struct node_list *nodes, LLVMBasic
             else
                 for (unsigned i = 0; i < operand_count(instruction); i++)
                     LLVMSetOperand(map_get(copies, instruction), i,
-                                   copy_of(copies, operand(instruction, i)));
+                                   copied(copies, operand(instruction, i)));
         }
     }
 }

@@ -80,11 +80,11 @@ static void simplify_flow(LLVMModuleRef module, struct kernel *kernels)
 {
     enum { LARGE = 500 };
     for (struct kernel *kernel = kernels; kernel; kernel = kernel->next) {
-        kernel->is_large = kernel->function && count_instructions(kernel->function) > LARGE;
-        if (kernel->function)
-            flatten_branches(kernel);
-        if (kernel->function)
-            rejoin_after_faults(kernel->function);
+        if (!kernel->function)
+            continue;
+        kernel->is_large = count_instructions(kernel->function) > LARGE;
+        flatten_branches(kernel);
+        rejoin_after_faults(kernel->function);
     }
     canonicalise(module);
 }

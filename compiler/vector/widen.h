@@ -113,6 +113,9 @@ LLVMValueRef load_slot(LLVMValueRef slot);
 LLVMValueRef load_field(LLVMTypeRef type, LLVMValueRef object, size_t offset);
 void store_field(LLVMValueRef value, LLVMValueRef object, size_t offset);
 
+enum cache_level { SECOND_LEVEL = 2, FIRST_LEVEL }; /* as llvm.prefetch numbers them */
+void prefetch(LLVMValueRef address, enum cache_level level);
+
 LLVMBasicBlockRef new_block(struct widener *w);
 void continue_in(LLVMBasicBlockRef block);
 
