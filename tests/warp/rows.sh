@@ -17,9 +17,10 @@ done
 
 # notes WORD TEXT: each line whose comment has the word has such a note.
 notes() {
+    grep -n "/\* [a-z, ]*$1[a-z, ]* \*/$" "$source" >marked || fail "no line is marked '$1'"
     while IFS=: read -r line _; do
         expect_line report "rows.c:$line: note: .*$2"
-    done < <(grep -n "/\* [a-z, ]*$1[a-z, ]* \*/$" "$source")
+    done <marked
 }
 
 notes runs 'moved in runs'
