@@ -21,6 +21,19 @@ static LLVMValueRef site_value(LLVMModuleRef module, const struct gpushim__obser
         false);
 }
 
+/* The brackets that end its demangled name. A C kernel has none. */
+static const char *parameters_of(LLVMValueRef kernel)
+{
+    const char *name = demangled(kernel), *end = strrchr(name, ')');
+    int depth = 0;
+    for (const char *at = end; at && at >= name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return copy_text(at, (size_t)(end + 1 - at));
+    }
+    return "";
+}
+
 void write_description(LLVMValueRef kernel, struct sites sites, bool is_ordered, const char *path)
 {
     LLVMModuleRef module = LLVMModuleCreateWithName("description");
@@ -40,6 +53,7 @@ void write_description(LLVMValueRef kernel, struct sites sites, bool is_ordered,
         ARGUMENTS(code, imports, add_record(module, "", LLVMConstArray2(type, values, sites.count)),
                   text_in(module, described ? path_of(LLVMDIScopeGetFile(described)) : ""),
                   text_in(module, folder_compiled_in(kernel)),
+                  text_in(module, parameters_of(kernel)),
                   i32(described ? LLVMDISubprogramGetLine(described) : 0), i32(sites.count),
                   i32(sites.points), i32(is_ordered)),
         false);

@@ -2,15 +2,32 @@
 #include "profile.h"
 
 #include "emu/compile.h"
+#include "emu/engine.h"
 #include "emu/thread.h"
 #include "lib/cache.h"
+#include "lib/file.h"
 #include "lib/installation.h"
 
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static const char *const layout_names[] = {
-    [GPUSHIM__BY_ROWS] = "rows", [GPUSHIM__BY_RANK] = "flat", [GPUSHIM__BY_THREADS] = "threads"};
+/* Every CPU gets warp code, so that warps take their turns in the same order on all. */
+static const char *name_of_layout(enum gpushim__observed_layout layout)
+{
+    bool is_baseline = false;
+#ifdef __x86_64__
+    is_baseline = !gpushim__cpu_has(GPUSHIM__CPU_X86_64_V3);
+#endif
+    return layout == GPUSHIM__BY_ROWS   ? (is_baseline ? "rows-baseline" : "rows")
+           : layout == GPUSHIM__BY_RANK ? (is_baseline ? "flat-baseline" : "flat")
+                                        : "threads";
+}
 
 struct request {
     const struct gpushim__kernel *kernel;
@@ -55,14 +72,52 @@ static gpushim_status get_code(const struct request *request, struct gpushim__bu
     return status;
 }
 
+/* dlopen answers a path that it has seen with the object that had it then, and the descriptors come
+ * round again. So the path also spells a serial number, in steps that go nowhere. It leads through
+ * a folder's descriptor, so that a debugger which follows it later opens nothing of the program's.
+ */
+static void *open_once(const char *descriptors, int folder, int file)
+{
+    static _Atomic uint64_t loads;
+    char path[PATH_MAX];
+    char *at = path + sprintf(path, "%s/%d", descriptors, folder);
+    for (uint64_t serial = ++loads; serial > 0; serial /= 2)
+        at = stpcpy(at, serial % 2 ? "/." : "//.");
+    sprintf(at, "/%d", file);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        gpushim__fail(GPUSHIM_ERR_COMPILE, "its code does not load: %s", dlerror());
+    return library;
+}
+
+/* Unlike a module it keeps no descriptor, since a program may have thousands of kernels. */
+static void *open_library(struct gpushim__bytes code)
+{
+    void *library = NULL;
+    char *descriptors = realpath("/proc/self/fd", NULL);
+    int folder = descriptors ? open(descriptors, O_PATH | O_CLOEXEC) : -1;
+    int file = folder >= 0 ? memfd_create("gpushim-observed", MFD_CLOEXEC) : -1;
+    if (file >= 0 && gpushim__write_all(file, code.data, code.size))
+        library = open_once(descriptors, folder, file);
+    else
+        gpushim__fail(GPUSHIM_ERR_UNAVAILABLE,
+                      "cannot keep its code as a file under /proc/self/fd: %s", strerror(errno));
+    if (file >= 0)
+        close(file);
+    if (folder >= 0)
+        close(folder);
+    free(descriptors);
+    return library;
+}
+
 static void *load(void *argument)
 {
     struct request *request = argument;
     struct gpushim__build build = {0};
     if (get_code(request, &build) == GPUSHIM_OK)
-        request->library = gpushim__emu_loader.open(NULL, build.code);
+        request->library = open_library(build.code);
     if (request->library) {
-        request->observed = gpushim__library_symbol(request->library, GPUSHIM__OBSERVED_SYMBOL);
+        request->observed = dlsym(request->library, GPUSHIM__OBSERVED_SYMBOL);
         *request->observed->imports = request->kernel->__code->carried->imports;
     }
     gpushim__save_failure(&request->failure);
@@ -76,7 +131,7 @@ void *gpushim__load_observed(const struct gpushim__kernel *kernel,
                              enum gpushim__observed_layout layout,
                              const struct gpushim__observed **observed)
 {
-    struct request request = {.kernel = kernel, .layout = layout_names[layout]};
+    struct request request = {.kernel = kernel, .layout = name_of_layout(layout)};
     if (gpushim__running()->context) {
         pthread_t thread;
         int error = gpushim__start_thread(&thread, load, &request);

@@ -16,17 +16,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char header[] = "{\"format\":\"gpushim-profile\",\"version\":1,\"model\":\"sm_80\"}\n";
+#define HEADER "{\"format\":\"gpushim-profile\",\"version\":1,\"model\":\"sm_80\""
+static const char header[] = HEADER "}\n", mixed_header[] = HEADER ",\"mixed\":true}\n";
 
 enum { LEAST_APPENDED = 1024 * 1024 }; /* bytes, before it is worth replacing the file */
 
 /* ---- Opening --------------------------------------------------------------------------------- */
 
-/* /dev/stdout may lead to a plain file, but that is not ours to empty or replace. */
+/* /dev/fd/3 may lead to a plain file, but that is not ours to empty or replace. */
 static bool is_plain_file(const char *name, const struct stat *info)
 {
-    return S_ISREG(info->st_mode) && strncmp(name, "/dev/std", strlen("/dev/std")) != 0 &&
-           strncmp(name, "/dev/fd/", strlen("/dev/fd/")) != 0 &&
+    return S_ISREG(info->st_mode) && strncmp(name, "/dev/fd/", strlen("/dev/fd/")) != 0 &&
            strncmp(name, "/proc/", strlen("/proc/")) != 0;
 }
 
@@ -49,12 +49,30 @@ static int start_file(int file, const char *name, char **path)
     return gpushim__write_all(file, header, strlen(header)) ? 0 : errno;
 }
 
+/* Gives standard output or standard error, if the name leads to the same file; or else -1. */
+static int find_stream(const char *name)
+{
+    struct stat named, opened;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO && stat(name, &named) == 0; stream++)
+        if (fstat(stream, &opened) == 0 && opened.st_dev == named.st_dev &&
+            opened.st_ino == named.st_ino)
+            return stream;
+    return -1;
+}
+
+/* Where the program prints too, we must share its offset, or each would write over the other. */
 static int claim(struct gpushim__profile *profile, const char *name)
 {
-    profile->file = open(name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int stream = find_stream(name), error = 0;
+    profile->is_mixed = stream >= 0;
+    profile->file = profile->is_mixed ? fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                                      : open(name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (profile->file < 0)
         return errno;
-    int error = start_file(profile->file, name, &profile->path);
+    if (!profile->is_mixed)
+        error = start_file(profile->file, name, &profile->path);
+    else if (!gpushim__write_all(profile->file, mixed_header, strlen(mixed_header)))
+        error = errno;
     if (error) {
         close(profile->file);
         free(profile->path);
@@ -143,19 +161,34 @@ void gpushim__compact_profile(struct gpushim__profile *profile)
     free(text.data);
 }
 
+/* A pipe keeps a write whole only up to PIPE_BUF, and the program must not print within a line. */
+static bool write_lines(const struct gpushim__profile *profile)
+{
+    const char *at = profile->lines.data, *end = at + profile->lines.length;
+    for (const char *last; profile->is_mixed && end - at > PIPE_BUF; at = last + 1) {
+        last = memrchr(at, '\n', PIPE_BUF);
+        last = last ? last : memchr(at, '\n', (size_t)(end - at));
+        if (!gpushim__write_all(profile->file, at, (size_t)(last + 1 - at)))
+            return false;
+    }
+    return gpushim__write_all(profile->file, at, (size_t)(end - at));
+}
+
 int gpushim__append_lines(struct gpushim__profile *profile)
 {
     struct gpushim__text *lines = &profile->lines;
     int error = 0;
     if (!profile->is_behind && (lines->incomplete || profile->records.incomplete))
         error = ENOMEM;
-    else if (!profile->is_behind && !gpushim__write_all(profile->file, lines->data, lines->length))
+    else if (!profile->is_behind && !write_lines(profile))
         error = errno;
     profile->is_behind |= error != 0;
     profile->appended_bytes += lines->length + 1;
     lines->length = 0;
     lines->incomplete = profile->records.incomplete = false;
-    if (profile->appended_bytes > LEAST_APPENDED + 2 * profile->compact_bytes)
+    if (profile->records.any_renamed ||
+        profile->appended_bytes > LEAST_APPENDED + 2 * profile->compact_bytes)
         gpushim__compact_profile(profile);
+    profile->records.any_renamed = false;
     return error;
 }

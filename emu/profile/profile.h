@@ -3,6 +3,7 @@
  *   profiler.c  gives a launch observed code, and is the observer of its node
  *   code.c      has that code built, or finds it in the cache, and loads it
  *   counters.c  counts what warps do, in a tally for each pthread
+ *   names.c     tells kernels of one name apart
  *   records.c   adds a launch's tallies to the profile's records, and spells those
  *   file.c      appends them to the file, and keeps that short */
 #ifndef GPUSHIM_EMU_PROFILE_PROFILE_H
@@ -23,7 +24,7 @@ enum gpushim__observed_layout {
     GPUSHIM__OBSERVED_LAYOUTS
 };
 
-/* Gives the emulator's loader's state for it; or NULL after gpushim__fail. */
+/* Gives a handle of dlopen's; or NULL after gpushim__fail. */
 void *gpushim__load_observed(const struct gpushim__kernel *kernel,
                              enum gpushim__observed_layout layout,
                              const struct gpushim__observed **observed);
@@ -113,21 +114,36 @@ void gpushim__empty_tally(struct gpushim__tally *tally,
                           void (*take)(void *user, const struct gpushim__site_counts *counts),
                           void *user);
 
-/* ---- records.c. Each call needs the profiler's lock. ----------------------------------------- */
+/* ---- names.c and records.c. Each call needs the profiler's lock. ---------------------------- */
 
 /* The totals of all launches so far. It starts as zeros. */
 struct gpushim__records {
-    void *tree;                      /* tsearch's */
+    void *names;                     /* tsearch's */
     struct gpushim__record *changed; /* by the launch in hand */
     bool incomplete;                 /* there was no memory for one */
+    bool any_renamed;                /* so the file's lines are out of date */
 };
 
-/* These find a record or make it, and give NULL if there is no memory. A kernel whose launches are
- * not counted has no observed code, and `uncounted` says why. */
-struct gpushim__record *gpushim__site_record(struct gpushim__records *records, const char *kernel,
+/* A kernel as the profile knows it, on any device and in any layout. */
+struct gpushim__named_kernel {
+    const char *parameters, *file; /* the second without its folder */
+    uint32_t line;
+    struct gpushim__named_kernel *next; /* of the same name */
+    struct gpushim__text start;         /* of each of its lines */
+    void *records;                      /* tsearch's */
+};
+
+/* These find a kernel or a record or make it, and give NULL if there is no memory. A kernel whose
+ * launches are not counted has no observed code, and `uncounted` says why. */
+struct gpushim__named_kernel *gpushim__name_kernel(struct gpushim__records *records,
+                                                   const char *name,
+                                                   const struct gpushim__observed *observed);
+struct gpushim__record *gpushim__site_record(struct gpushim__records *records,
+                                             struct gpushim__named_kernel *kernel,
                                              const struct gpushim__observed_site *site,
                                              enum gpushim__site_space space);
-struct gpushim__record *gpushim__launch_record(struct gpushim__records *records, const char *kernel,
+struct gpushim__record *gpushim__launch_record(struct gpushim__records *records,
+                                               struct gpushim__named_kernel *kernel,
                                                const struct gpushim__observed *observed,
                                                const char *uncounted);
 
@@ -140,6 +156,8 @@ void gpushim__add_launch(struct gpushim__records *records, struct gpushim__recor
                          uint64_t blocks, uint64_t counted_blocks, unsigned warps_per_block,
                          struct gpushim__text *text);
 
+/* These add the lines for the totals. */
+void gpushim__spell_kernel(const struct gpushim__named_kernel *kernel, struct gpushim__text *text);
 void gpushim__spell_records(const struct gpushim__records *records, struct gpushim__text *text);
 
 /* ---- file.c. Likewise. ----------------------------------------------------------------------- */
@@ -151,6 +169,7 @@ struct gpushim__profile {
     char *path;                 /* without links; NULL if the file cannot be replaced */
     int file;
     size_t compact_bytes, appended_bytes;
+    bool is_mixed;  /* the program's own output goes to the same file */
     bool is_behind; /* a write has failed, so nothing more can be appended */
     struct gpushim__profile *next;
 };

@@ -5,10 +5,10 @@
 #include "sampling.h"
 
 #include "emu/check/filter.h"
-#include "emu/compile.h"
 #include "emu/emulator.h"
 #include "lib/fork.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@
 /* A kernel on one device, in one layout. */
 struct gpushim__profiled {
     struct gpushim__profile *profile;
-    const char *name;
+    struct gpushim__named_kernel *kernel;
     void *library;                            /* NULL if its launches cannot be counted */
     const struct gpushim__observed *observed; /* likewise */
     struct gpushim__tally *spare_tallies;
@@ -75,7 +75,7 @@ __attribute__((destructor(101))) static void finish(void)
     bool is_empty = true;
     for (struct gpushim__profile *profile = profiles; profile; profile = profile->next) {
         gpushim__compact_profile(profile);
-        is_empty &= !profile->records.tree;
+        is_empty &= !profile->records.names;
     }
     pthread_mutex_unlock(&lock);
     if (is_empty && gpushim__has_filter())
@@ -146,7 +146,7 @@ static void drop(struct gpushim__profiled *profiled)
     while (profiled->spare_tallies)
         gpushim__free_tally(pop(&profiled->spare_tallies));
     if (profiled->library)
-        gpushim__emu_loader.close(profiled->library);
+        dlclose(profiled->library);
     free(profiled);
 }
 
@@ -212,7 +212,7 @@ static void add_to_record(void *user, const struct gpushim__site_counts *counts)
     struct gpushim__records *records = &profiled->profile->records;
     struct gpushim__record **record = &profiled->records[counts->site][counts->space];
     if (!*record)
-        *record = gpushim__site_record(records, profiled->name, site, counts->space);
+        *record = gpushim__site_record(records, profiled->kernel, site, counts->space);
     if (*record)
         gpushim__add_counts(records, *record, site, counts);
 }
@@ -290,10 +290,9 @@ static struct gpushim__profiled *prepare(const struct gpushim__kernel *kernel,
     struct gpushim__profiled *profiled = calloc(
         1, sizeof *profiled + (observed ? observed->site_count : 0) * sizeof *profiled->records);
     if (profiled)
-        *profiled = (struct gpushim__profiled){
-            .name = kernel->__name, .library = library, .observed = observed};
+        *profiled = (struct gpushim__profiled){.library = library, .observed = observed};
     else if (library)
-        gpushim__emu_loader.close(library);
+        dlclose(library);
     return profiled;
 }
 
@@ -303,6 +302,7 @@ static struct gpushim__profiled *add_kernel(struct gpushim__profiler *profiler,
                                             const struct gpushim__launch *launch,
                                             enum gpushim__observed_layout layout)
 {
+    const char *name = launch->kernel->__name;
     struct gpushim__failure earlier;
     gpushim__save_failure(&earlier);
     struct gpushim__profiled *made = prepare(launch->kernel, layout);
@@ -312,21 +312,33 @@ static struct gpushim__profiled *add_kernel(struct gpushim__profiler *profiler,
     pthread_mutex_lock(&lock);
     struct gpushim__profiled **slot = &profiler->kernels[launch->kernel_id][layout];
     made->profile = profiler->profile;
-    made->launches = gpushim__launch_record(&made->profile->records, made->name, made->observed,
-                                            gpushim_error_message());
+    struct gpushim__records *records = &made->profile->records;
+    made->kernel = gpushim__name_kernel(records, name, made->observed);
+    if (made->kernel)
+        made->launches =
+            gpushim__launch_record(records, made->kernel, made->observed, gpushim_error_message());
     struct gpushim__profiled *kept = *slot = *slot || !made->launches ? *slot : made;
     pthread_mutex_unlock(&lock);
 
     if (kept != made)
         drop(made);
     else if (!made->observed)
-        gpushim__log(GPUSHIM_LOG_WARN, "GPUSHIM_PROFILE: kernel '%s' is not counted: %s",
-                     made->name, gpushim_error_message());
+        gpushim__log(GPUSHIM_LOG_WARN, "GPUSHIM_PROFILE: kernel '%s' is not counted: %s", name,
+                     gpushim_error_message());
     else if (made->observed->code->no_warp_reason)
         gpushim__log(GPUSHIM_LOG_INFO, "kernel '%s' is profiled on the thread engine, because %s",
-                     made->name, made->observed->code->no_warp_reason);
+                     name, made->observed->code->no_warp_reason);
     gpushim__restore_failure(&earlier);
     return kept;
+}
+
+static enum gpushim__observed_layout layout_for(const struct gpushim__launch *launch,
+                                                const struct gpushim__settings *settings)
+{
+    if (settings->engine == GPUSHIM__ENGINE_THREAD ||
+        (settings->engine == GPUSHIM__ENGINE_AUTO && settings->seeded))
+        return GPUSHIM__BY_THREADS;
+    return launch->block.x % GPUSHIM__WARP_SIZE == 0 ? GPUSHIM__BY_ROWS : GPUSHIM__BY_RANK;
 }
 
 gpushim_status gpushim__profile_launch(struct gpushim__profiler *profiler,
@@ -336,10 +348,7 @@ gpushim_status gpushim__profile_launch(struct gpushim__profiler *profiler,
     struct gpushim__job *job = node->job;
     if (!gpushim__passes_filter(launch->kernel->__name))
         return GPUSHIM_OK;
-    enum gpushim__observed_layout layout =
-        !gpushim__may_use_warp_engine(&job->device->settings) ? GPUSHIM__BY_THREADS
-        : launch->block.x % GPUSHIM__WARP_SIZE == 0           ? GPUSHIM__BY_ROWS
-                                                              : GPUSHIM__BY_RANK;
+    enum gpushim__observed_layout layout = layout_for(launch, &job->device->settings);
     pthread_mutex_lock(&lock);
     struct gpushim__profiled **slot = slot_for(profiler, launch->kernel_id, layout);
     job->profiled = slot ? *slot : NULL;

@@ -55,10 +55,11 @@ static const struct {
 };
 
 struct gpushim__record {
-    struct gpushim__text key; /* the start of its line */
+    struct gpushim__named_kernel *kernel;
+    struct gpushim__text key; /* what follows the kernel's name in its line */
 
-    /* For sorting. The first two are lengths of the key: up to its file, and up to its line. */
-    size_t kernel_end, file_end;
+    /* For sorting. The first is the length of the key up to its line. */
+    size_t file_end;
     uint32_t line, column;
     bool is_launch;
 
@@ -81,19 +82,17 @@ static int compare_starts(const char *a, size_t a_length, const char *b, size_t 
 static int compare_records(const void *first, const void *second)
 {
     const struct gpushim__record *a = first, *b = second;
-    int order = compare_starts(a->key.data, a->kernel_end, b->key.data, b->kernel_end);
-    order = order ? order : a->is_launch - b->is_launch;
+    int order = a->is_launch - b->is_launch;
     order = order ? order : compare_starts(a->key.data, a->file_end, b->key.data, b->file_end);
     order = order ? order : (a->line > b->line) - (a->line < b->line);
     order = order ? order : (a->column > b->column) - (a->column < b->column);
     return order ? order : strcmp(a->key.data, b->key.data);
 }
 
-static struct gpushim__record start_key(const char *kernel, const char *file, uint32_t line)
+static struct gpushim__record start_key(struct gpushim__named_kernel *kernel, const char *file,
+                                        uint32_t line)
 {
-    struct gpushim__record record = {.line = line, .fields = 1u << REQUESTS};
-    gpushim__add_json_string(&record.key, "{\"kernel\":", kernel);
-    record.kernel_end = record.key.length;
+    struct gpushim__record record = {.kernel = kernel, .line = line, .fields = 1u << REQUESTS};
     gpushim__add_json_string(&record.key, ",\"file\":", file);
     record.file_end = record.key.length;
     gpushim__add_text(&record.key, ",\"line\":%u", line);
@@ -107,7 +106,8 @@ static struct gpushim__record *find_or_add(struct gpushim__records *records,
     struct gpushim__record *made = wanted->key.incomplete ? NULL : malloc(sizeof *made);
     if (made)
         *made = *wanted;
-    struct gpushim__record **found = made ? tsearch(made, &records->tree, compare_records) : NULL;
+    struct gpushim__record **found =
+        made ? tsearch(made, &made->kernel->records, compare_records) : NULL;
     if (!found || *found != made) {
         free(wanted->key.data);
         free(made);
@@ -136,7 +136,7 @@ static void describe_access(struct gpushim__record *record,
         gpushim__add_text(key, ",\"row_bytes\":%u", site->row_bytes);
     if (site->element_bytes)
         gpushim__add_text(key, ",\"element_bytes\":%u", site->element_bytes);
-    if (site->form != GPUSHIM__PLAIN_FORM)
+    if (site->form == GPUSHIM__LDMATRIX || site->form == GPUSHIM__CP_ASYNC)
         gpushim__add_json_string(
             key, ",\"instruction\":", site->form == GPUSHIM__LDMATRIX ? "ldmatrix" : "cp.async");
 
@@ -149,7 +149,8 @@ static void describe_access(struct gpushim__record *record,
         record->fields |= 1u << CONTENDED | 1u << MOST_ON_ONE;
 }
 
-struct gpushim__record *gpushim__site_record(struct gpushim__records *records, const char *kernel,
+struct gpushim__record *gpushim__site_record(struct gpushim__records *records,
+                                             struct gpushim__named_kernel *kernel,
                                              const struct gpushim__observed_site *site,
                                              enum gpushim__site_space space)
 {
@@ -171,7 +172,8 @@ struct gpushim__record *gpushim__site_record(struct gpushim__records *records, c
     return find_or_add(records, &record);
 }
 
-struct gpushim__record *gpushim__launch_record(struct gpushim__records *records, const char *kernel,
+struct gpushim__record *gpushim__launch_record(struct gpushim__records *records,
+                                               struct gpushim__named_kernel *kernel,
                                                const struct gpushim__observed *observed,
                                                const char *uncounted)
 {
@@ -240,6 +242,7 @@ static void spell(const struct gpushim__record *record, const uint64_t *counts, 
         int field = __builtin_ctz(left);
         at = spell_number(mempcpy(at, names[field].text, names[field].length), counts[field]);
     }
+    gpushim__add_bytes(text, record->kernel->start.data, record->kernel->start.length);
     gpushim__add_bytes(text, record->key.data, record->key.length);
     gpushim__add_bytes(text, all, (size_t)(at - all));
     if (with_worst)
@@ -254,9 +257,9 @@ static void spell_node(const void *node, VISIT visit, void *text)
         spell(record, record->totals, record->worst.rank > 0, text);
 }
 
-void gpushim__spell_records(const struct gpushim__records *records, struct gpushim__text *text)
+void gpushim__spell_kernel(const struct gpushim__named_kernel *kernel, struct gpushim__text *text)
 {
-    twalk_r(records->tree, spell_node, text);
+    twalk_r(kernel->records, spell_node, text);
 }
 
 /* ---- Counts ---------------------------------------------------------------------------------- */

@@ -25,7 +25,7 @@ launches 20000
 
 ./runs faults
 launches 3
-expect_ok ./runs reopens
+./runs reopens >/dev/null
 launches 3
 expect_ok ./runs leaves
 launches 3
@@ -39,6 +39,14 @@ cat each-[0-9]* | jq -se 'map(select(.kind == "launch").requests) | sort == [2, 
     fail "two processes wrote: $(ls each-*)"
 GPUSHIM_PROFILE=/dev/stderr ./runs reopens 2>&1 >/dev/null | cat >piped
 launches 3 piped
+
+# The program's output and the profile do not harm each other.
+(echo before && GPUSHIM_PROFILE=/dev/stdout ./runs reopens) >both
+[[ $(sed -z 's/{"[^\n]*\n//g' both) == $'before\nhalf a line, and the rest\nok' ]] || fail "$(cat both)"
+if [[ -x $STAGE/bin/gpushim-profile ]]; then
+    "$STAGE/bin/gpushim-profile" both >report
+    expect_line report '^ +3 .* add$'
+fi
 
 # A pipe whose reader has gone, or a limit on the size of files, does not end the program.
 mkfifo pipe
@@ -67,8 +75,9 @@ cat >answer.c <<'END'
 #include <gpushim/kernel.h>
 GPUSHIM_KERNEL(answer, (int *, out)) { *out = 42; }
 END
-[[ $(PROBE_NAME='a "b".c' "$BUILDDIR/tests/modules/probe" answer.c) == 42 ]] || fail "no answer"
-holds profile.jsonl 'any(.kind == "global-store" and .file == "a \"b\".c" and .line == 2)'
+[[ $(PROBE_NAME=$'a "b"\xe9.c' "$BUILDDIR/tests/modules/probe" answer.c) == 42 ]] || fail "no answer"
+holds profile.jsonl 'any(.kind == "global-store" and .file == "a \"b\"\ufffd.c" and .line == 2)'
+iconv -f UTF-8 -t UTF-8 profile.jsonl >/dev/null || fail "it is not UTF-8"
 
 # ---- Trouble ----
 refuses() {
@@ -91,7 +100,7 @@ if [[ -e $STAGE/lib/libgpushim.a ]]; then
     build runs.c "$STAGE/lib/libgpushim.a"
     is_uncounted "needs a program that is linked with -rdynamic"
     build runs.c "$STAGE/lib/libgpushim.a" -rdynamic
-    expect_ok ./runs reopens
+    ./runs reopens >/dev/null
     launches 3
 fi
 build runs.c --no-profile

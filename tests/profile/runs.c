@@ -66,7 +66,11 @@ int main(int argc, char **argv)
         if (gpushim_sync(stream) != GPUSHIM_ERR_FAULT)
             return 1;
     } else if (strcmp(scene, "reopens") == 0) {
+        fputs("half a line", stdout);
+        fflush(stdout);
         add_times(1, 1);
+        puts(", and the rest");
+        fflush(stdout);
         gpushim_close(device);
         if (chdir("/") != 0)
             return 1;
