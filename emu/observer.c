@@ -1,5 +1,4 @@
-/* What observed code calls. Warp code brings a whole warp at once. On the thread engine, the lanes
- * that a convergence point has let go together come one by one, and the last brings them all. */
+/* What observed warp code calls, and the checker as an observer. Scalar code goes by journals.c. */
 #include "observer.h"
 
 #include "check/hooks.h"
@@ -26,43 +25,6 @@ void gpushim__observe_branches(uint32_t point, unsigned first, uint32_t lanes, u
     struct gpushim__block_context *context = gpushim__running()->context;
     struct gpushim__warp_step step = {point, first / GPUSHIM__WARP_SIZE, lanes};
     observer_of(context)->branches(context, step, taken);
-}
-
-/* ---- The thread engine ----------------------------------------------------------------------- */
-
-/* Groups of one warp never share a lane, so each lane's slot is its own until its group is whole.
- * Only where lanes wait for each other can one overtake the rest of its group, and come here again
- * before that. That one step may then be miscounted. */
-static void gather(uint32_t point, bool is_access, uint64_t value)
-{
-    const struct gpushim__fiber *self = gpushim__running();
-    struct gpushim__block_context *context = self->context;
-    unsigned warp = self->unit / GPUSHIM__WARP_SIZE, lane = self->unit % GPUSHIM__WARP_SIZE;
-    uint64_t *values = context->observed_values[warp];
-    struct gpushim__warp_step step = {point, warp, context->progress[self->unit].group};
-    values[lane] = value;
-    context->convergence[warp].released &= ~(1u << lane);
-    if (context->convergence[warp].released & step.lanes)
-        return;
-
-    if (is_access) {
-        observer_of(context)->accesses(context, step, values);
-        return;
-    }
-    uint32_t taken = 0;
-    EACH_LANE (each, step.lanes)
-        taken |= (uint32_t)(values[each] != 0) << each;
-    observer_of(context)->branches(context, step, taken);
-}
-
-void gpushim__observe_access(uint32_t point, const void *address)
-{
-    gather(point, true, (uintptr_t)address);
-}
-
-void gpushim__observe_branch(uint32_t point, uint32_t taken)
-{
-    gather(point, false, taken);
 }
 
 /* ---- Launches that are observed in part ------------------------------------------------------ */

@@ -3,6 +3,8 @@
  * run. A wrong "yes" costs only speed, so what is not understood says that. */
 #include "passes.h"
 
+#include "compiler/scalar/passes.h"
+
 static bool is_seen_by_other_blocks(LLVMValueRef address)
 {
     enum gpushim__site_space space = space_of(sole_base_of(address));
@@ -91,6 +93,20 @@ static bool is_steered_by_races(LLVMModuleRef module)
     return false;
 }
 
+/* Even within a block, where a launch's warps share what they learn of such a loop. */
+static bool has_wait(LLVMModuleRef module)
+{
+    EACH_FUNCTION (function, module) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        const struct cfg *cfg = build_cfg(function);
+        EACH_NODE (node, cfg)
+            if (is_header(node) && may_be_wait(cfg, node->loop))
+                return true;
+    }
+    return false;
+}
+
 bool depends_on_order(LLVMModuleRef module)
 {
     EACH_INSTRUCTION_IN (each, module) {
@@ -101,5 +117,14 @@ bool depends_on_order(LLVMModuleRef module)
             calls_any(each, "gpushim__cuda_* malloc"))
             return true;
     }
-    return is_steered_by_races(module);
+    return has_wait(module) || is_steered_by_races(module);
+}
+
+/* Could a thread see, by other means than a race, how far the rest of its warp have got? */
+bool shows_order_of_lanes(LLVMModuleRef module)
+{
+    EACH_INSTRUCTION_IN (each, module)
+        if (is_volatile_access(each) || (is_any_atomic(each) && LLVMGetFirstUse(each)))
+            return true;
+    return false;
 }

@@ -3,6 +3,7 @@
 #define GPUSHIM_PROFILE_PASSES_H
 
 #include "compiler/device/device.h"
+#include "compiler/ir/cfg.h"
 
 #include <gpushim/detail/observed.h>
 
@@ -58,6 +59,15 @@ bool is_in_our_header(LLVMValueRef instruction);
 
 const char *folder_compiled_in(LLVMValueRef function);
 
+/* ---- waits.c ---- */
+
+bool starts_emulated_atomic(LLVMValueRef value); /* the load before such a loop */
+bool emulates_atomic(const struct loop *loop);   /* which may be NULL */
+
+/* For each node, by number: the outermost loop of whose spin it is a part; or NULL. */
+const struct loop **find_spins(const struct cfg *cfg);
+void observe_first_try(const struct cfg *cfg, const struct loop **spins, LLVMValueRef observation);
+
 /* ---- points.c, arithmetic.c, order.c and describe.c ---- */
 
 struct sites {
@@ -68,10 +78,16 @@ struct sites {
 
 struct sites add_observations(LLVMModuleRef module);
 
+static inline bool is_any_atomic(LLVMValueRef value)
+{
+    return IS_OP(value, atomic) || LLVMIsAAtomicRMWInst(value) || LLVMIsAAtomicCmpXchgInst(value);
+}
+
 bool is_free(LLVMValueRef instruction); /* a GPU needs no instruction for it */
 void add_flops(LLVMValueRef instruction, uint32_t flops[GPUSHIM__FLOP_KINDS]);
 
 bool depends_on_order(LLVMModuleRef module);
+bool shows_order_of_lanes(LLVMModuleRef module);
 
 void write_description(LLVMValueRef kernel, struct sites sites, bool is_ordered, const char *path);
 

@@ -3,14 +3,14 @@
  * work. What needs only a count of its warps and lanes shares that one. */
 #include "passes.h"
 
-#include "compiler/ir/cfg.h"
-
 #include <string.h>
 
 enum { WIDEST = 16, ROWS_IN_TILE = 8, NO_POINT = -1 };
 
 /* A texture fetch is device code of ours, where a GPU has hardware. */
 static const char texture_headers[] = "*/gpushim_cuda/textures.h";
+
+static bool needs_lockstep; /* at atomics and volatile accesses */
 
 static struct gpushim__observed_site site_at(LLVMValueRef instruction, enum gpushim__site_kind kind)
 {
@@ -27,7 +27,10 @@ static struct gpushim__observed_site site_at(LLVMValueRef instruction, enum gpus
 static unsigned add_point(struct sites *sites, LLVMValueRef instruction, enum gpushim__op op,
                           LLVMValueRef value)
 {
-    call_op(before(instruction), op, VOID, ARGUMENTS(i32(sites->points), value));
+    LLVMValueRef call =
+        call_op(before(instruction), op, VOID, ARGUMENTS(i32(sites->points), value));
+    if (needs_lockstep && (is_any_atomic(instruction) || is_volatile_access(instruction)))
+        add_marks(call, MARK_IN_LOCKSTEP);
     return sites->points++;
 }
 
@@ -124,10 +127,9 @@ static bool observe_memory(struct sites *sites, LLVMValueRef each)
             (struct access){each, accessed_address(each),
                             LLVMIsALoadInst(each) ? GPUSHIM__LOAD_SITE : GPUSHIM__STORE_SITE,
                             stored_size(accessed_type(each)), .align = LLVMGetAlignment(each)});
-    } else if (IS_OP(each, atomic) || LLVMIsAAtomicRMWInst(each) ||
-               LLVMIsAAtomicCmpXchgInst(each)) {
+    } else if (is_any_atomic(each)) {
         LLVMValueRef word = op_of(each) ? each : operand(each, 1);
-        bool only_loads = is_atomic_of(each, GPUSHIM__LOAD);
+        bool only_loads = is_atomic_of(each, GPUSHIM__LOAD) && !starts_emulated_atomic(each);
         observe_access(sites,
                        (struct access){each, operand(each, ATOMIC_WORD),
                                        only_loads ? GPUSHIM__LOAD_SITE : GPUSHIM__ATOMIC_SITE,
@@ -200,16 +202,43 @@ static void observe_block(struct sites *sites, const struct node *node)
             sites->all[i].point = first_point;
 }
 
+static void observe_polls(struct sites *sites, const struct node *node)
+{
+    size_t first = sites->count, kept = first;
+    EACH_INSTRUCTION (each, node->block)
+        observe_memory(sites, each);
+    for (size_t i = first; i < sites->count; i++) {
+        sites->all[i].form = GPUSHIM__POLL;
+        if (sites->all[i].space != GPUSHIM__LOCAL_SPACE)
+            sites->all[kept++] = sites->all[i];
+    }
+    sites->count = kept;
+}
+
+static void observe_function(struct sites *sites, LLVMValueRef function)
+{
+    const struct cfg *cfg = build_cfg(function);
+    const struct loop **spins = find_spins(cfg);
+    EACH_NODE (node, cfg) {
+        if (!node->block || emulates_atomic(node->loop))
+            continue;
+        if (spins[node->number])
+            observe_polls(sites, node);
+        else
+            observe_block(sites, node);
+    }
+    EACH_NODE (node, cfg)
+        EACH_INSTRUCTION (each, spins[node->number] ? node->block : NULL)
+            if (IS_OP(each, observe_access))
+                observe_first_try(cfg, spins, each);
+}
+
 struct sites add_observations(LLVMModuleRef module)
 {
     struct sites sites = {0};
-    EACH_FUNCTION (function, module) {
-        if (LLVMIsDeclaration(function))
-            continue;
-        const struct cfg *cfg = build_cfg(function);
-        EACH_NODE (node, cfg)
-            if (node->block)
-                observe_block(&sites, node);
-    }
+    needs_lockstep = shows_order_of_lanes(module);
+    EACH_FUNCTION (function, module)
+        if (!LLVMIsDeclaration(function))
+            observe_function(&sites, function);
     return sites;
 }

@@ -5,7 +5,6 @@
  * drop, merge nor move an observation, so both give the same counts. */
 #include "passes.h"
 
-#include "compiler/ir/cfg.h"
 #include "compiler/scalar/passes.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -42,7 +41,7 @@ void make_observed_code(LLVMModuleRef module)
     restore_special_copies(module);
 
     take_imports(module);
-    run_passes(module, "always-inline,globaldce");
+    run_passes(module, "always-inline,globaldce,function(mem2reg)");
     lay_out_shared(module);
     write_description(kernel, sites, is_ordered, format("%s.o", options.output));
     write_module(module, options.output);

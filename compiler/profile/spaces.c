@@ -129,15 +129,12 @@ bool is_emulators_own(LLVMValueRef base)
            matches(note_on(base, note_shared), "gpushim__named_barriers gpushim__exited_threads");
 }
 
-/* clang's IR does not tell a `__constant__ const` table from a `__device__ const` one. Both count
- * as global memory, where lanes that read different elements need not take turns. */
 enum gpushim__site_space space_of(LLVMValueRef base)
 {
     if (is_stand_in(base))
         return GPUSHIM__SHARED_SPACE;
     if (is_kernel_argument(base) || constant_name(base) ||
-        (LLVMIsAGlobalVariable(base) &&
-         (note_on(base, NOTE_CONSTANT) || note_on(base, NOTE_CONSTANT_TABLE))))
+        (LLVMIsAGlobalVariable(base) && note_on(base, NOTE_CONSTANT_BANK)))
         return GPUSHIM__CONSTANT_SPACE;
     if (LLVMIsAAllocaInst(base) || is_struct_argument(base))
         return GPUSHIM__LOCAL_SPACE;

@@ -387,7 +387,7 @@ GPUSHIM__INLINED void count_in_parts(const struct gpushim__block_context *contex
     const struct gpushim__observed_site *site = point->site;
     bool is_matrix = site->form == GPUSHIM__LDMATRIX;
     uint32_t left = step.lanes & (is_matrix ? UINT32_MAX >> (LANES - site->rows) : UINT32_MAX);
-    if (site->form == GPUSHIM__CP_ASYNC)
+    if (site->form == GPUSHIM__CP_ASYNC || site->form == GPUSHIM__POLL)
         left &= ~lanes_within(addresses, NULL, 1);
     uint32_t shared = 0, local = 0;
     if (site->space == GPUSHIM__BY_ADDRESS) {

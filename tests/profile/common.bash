@@ -42,12 +42,16 @@ has_counts() {
            counts: $fields | del(.width)}' "$here/$1" | agrees "$2"
 }
 
-# is_alike_everywhere PROFILE COMMAND...: it writes that same file on either engine, with any number
-# of workers, and under a seed.
-is_alike_everywhere() {
+# is_alike PROFILE SETTINGS COMMAND...: it writes that same file with each of the settings.
+is_alike() {
     local way
-    for way in GPUSHIM_THREADS=1 GPUSHIM_THREADS=5 GPUSHIM_ENGINE=thread GPUSHIM_SEED=3; do
-        expect_ok env "$way" GPUSHIM_PROFILE=again.jsonl "${@:2}"
-        diff "$1" again.jsonl || fail "the profile differs with $way"
+    for way in $2; do
+        expect_ok env "$way" GPUSHIM_PROFILE=again.jsonl "${@:3}"
+        diff "$1" again.jsonl || fail "the profile of ${*:3} differs with $way"
     done
+}
+
+# is_alike_everywhere PROFILE COMMAND...: on either engine, with any number of workers, under a seed.
+is_alike_everywhere() {
+    is_alike "$1" "GPUSHIM_THREADS=1 GPUSHIM_THREADS=5 GPUSHIM_ENGINE=thread GPUSHIM_SEED=3" "${@:2}"
 }

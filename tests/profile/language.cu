@@ -4,7 +4,7 @@
 
 // clang-format off
 __device__ int total;
-__managed__ int table[64];
+__managed__ __align__(32) int table[64];
 
 struct shape {
     __device__ virtual int area(const int *sides) const = 0;
@@ -13,16 +13,24 @@ struct shape {
 struct square : shape {
     __device__ int area(const int *sides) const override
     {
-        return sides[threadIdx.x] * sides[threadIdx.x]; // count: global-load requests=1 sectors=4
+        return sides[threadIdx.x] * sides[threadIdx.x]; // count: global-load requests=1 lanes=16 sectors=4
     }
 };
 
-__device__ shape *made;
-__device__ void *room[1];
+struct line : shape {
+    __device__ int area(const int *sides) const override
+    {
+        return sides[0]; // count: global-load requests=1 lanes=16
+    }
+};
+
+__device__ shape *made[2];
+__device__ void *room[2];
 
 __global__ void make()
 {
-    made = new (room) square;
+    made[0] = new (room) square;
+    made[1] = new (room + 1) line;
     free(malloc(sizeof room));
 }
 
@@ -47,7 +55,7 @@ __global__ void use(int *out)
     __syncthreads();
     const int *volatile anywhere = t < 8 ? near + t : t < 12 ? own + t % 2 : table + t;
     out[t] = *anywhere; // count: shared-load lanes=8 wavefronts=1; global-load lanes=20 sectors=3
-    out[32 + t] = made->area(table);
+    out[32 + t] = made[t % 2]->area(table);
     out[64 + t] = sum_down(table, (int)t % 4);
     if (t == 0)
         child<<<3, 40>>>(2);
@@ -68,6 +76,6 @@ int main()
         right = out[t] == (t < 8    ? 10
                            : t < 12 ? 1 + t % 2
                                     : t) &&
-                out[32 + t] == t * t && out[64 + t] == sums[t % 4];
+                out[32 + t] == (t % 2 ? 0 : t * t) && out[64 + t] == sums[t % 4];
     puts(right ? "ok" : "wrong");
 }

@@ -8,6 +8,8 @@
 struct __align__(16) quad { float a, b, c, d; };
 struct triple { float a, b, c; };
 __constant__ float weights[32] = {1, 2, 3};
+__constant__ const float fixed[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+__device__ const float spread[8] = {8, 7, 6, 5, 4, 3, 2, 1};
 
 __global__ void wide_shared(const float4 *in, float4 *out, double *sums)
 {
@@ -60,6 +62,8 @@ __global__ void merging(const quad *quads, const triple *triples, const float *p
     sum += plain[2 * t];   // count: global-load requests=0
     sum += weights[n];     // count: constant-load requests=1 wavefronts=1
     sum += weights[t % 8]; // count: constant-load wavefronts=8 ideal_wavefronts=1
+    sum += fixed[t % 8];   // count: constant-load wavefronts=8
+    sum += spread[t % 8];  // count: global-load sectors=1
 
     float in_registers[8], in_memory[8];
     for (int i = 0; i < 8; i++)
@@ -141,6 +145,8 @@ __global__ void matrices(const __half *in, unsigned *out, float *sums, int rows)
     load_matrix_sync(b, in + 256, 16);
     mma_sync(c, a, b, c);        // count: compute matrix_flops=8192
     __half h = __hfma(in[t], in[t], in[t]); // count: compute flops16=64 flops32=0
+    atomicAdd((__half *)sums + 64 + t / 8, h); // count: global-atomic width=2 requests=1 lanes=32 contended=28; global-load requests=0; branch requests=0
+    asm volatile("red.global.add.noftz.f16x2 [%0], %1;" ::"l"(sums + 64), "r"(t)); // count: global-atomic width=4 requests=1 contended=31; branch requests=0
     sums[t] = c.x[0] + c.x[4] + (float)h;
 }
 // clang-format on

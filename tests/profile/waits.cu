@@ -1,0 +1,81 @@
+// Kernels whose threads wait for each other, or go by who comes first. A spin counts its first try.
+#include <stdio.h>
+#include <unistd.h>
+
+// clang-format off
+__managed__ int lock, guarded, arrived, ticket, kept, slots[512], order[512];
+__managed__ volatile int started, go;
+
+__global__ void locking()
+{
+    while (atomicCAS(&lock, 0, 1)) {} // count: global-atomic requests=6 lanes=192 contended=186
+    __threadfence();
+    guarded += 1;                     // count: global-store requests=192 lanes=192
+    __threadfence();
+    atomicExch(&lock, 0);             // count: global-atomic requests=192
+    order[threadIdx.x] = 1;           // count: global-store requests=6 lanes=192
+}
+
+// Its tries are counted, so it is no spin.
+__global__ void trying(int most)
+{
+    for (int tries = 0; tries < most; tries++) {
+        if (atomicCAS(&lock, 0, 1) == 0) {
+            atomicAdd(&guarded, 1);
+            atomicExch(&lock, 0);
+            return;
+        }
+    }
+}
+
+// Each block waits for all the others, and the first for the host too.
+__global__ void meeting()
+{
+    if (threadIdx.x == 0) {
+        started = 1;
+        while (!go) {}                           // count: global-load requests=6 lanes=6
+        atomicAdd(&arrived, 1);
+        while (atomicAdd(&arrived, 0) < gridDim.x) {} // count: global-atomic requests=6 lanes=6
+    }
+    __syncthreads();
+    order[threadIdx.x] = 2;                      // count: global-store requests=12
+}
+
+// Probes are work, and so is a search that another thread may end.
+__global__ void inserting(unsigned *out)
+{
+    unsigned t = threadIdx.x, slot = t / 4 * 4, x = t;
+    while (atomicCAS(&slots[slot], 0, 1)) // count: global-atomic requests=4 lanes=80
+        slot++;
+    while (go && x < 1000)                // count: global-load requests=5 lanes=160
+        x += 250;
+    out[slot] = x;                        // count: global-store requests=1 sectors=4
+}
+
+__global__ void queueing(unsigned *out)
+{
+    for (int job; (job = atomicAdd(&ticket, 1)) < 500;)
+        if (job % 3)
+            order[atomicAdd(&kept, 1)] = job; // count: global-store lanes=333
+    unsigned seen = *out, old;
+    do
+        old = seen;
+    while ((seen = atomicCAS(out, old, old + 2)) != old);
+}
+// clang-format on
+
+int main()
+{
+    unsigned *out;
+    cudaMallocManaged(&out, 32 * sizeof *out);
+    locking<<<3, 64>>>();
+    trying<<<2, 40>>>(1 << 30);
+    meeting<<<6, 64>>>();
+    while (!started)
+        usleep(100);
+    go = 1;
+    inserting<<<1, 32>>>(out);
+    queueing<<<20, 64>>>(out);
+    bool right = cudaDeviceSynchronize() == cudaSuccess;
+    puts(right && guarded == 272 && kept == 333 && out[0] == 1000 + 2 * 1280 ? "ok" : "wrong");
+}
