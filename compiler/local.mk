@@ -33,6 +33,7 @@ compiler_gpushim_device_SOURCES = \
     compiler/normalise/memory.c compiler/normalise/passes.h compiler/normalise/small_floats.c \
     compiler/scalar/converge.c compiler/scalar/debug.c compiler/scalar/devices.c \
     compiler/scalar/entries.c compiler/scalar/expressions.c compiler/scalar/fma.c \
+    compiler/scalar/journals.c \
     compiler/scalar/lower.c compiler/scalar/passes.h compiler/scalar/scalar.c \
     compiler/scalar/variables.c compiler/vector/addresses.c compiler/vector/arithmetic.c \
     compiler/vector/atomics.c compiler/vector/avx2_masks.c compiler/vector/barriers.c compiler/vector/budget.c compiler/vector/build.c \
@@ -63,7 +64,7 @@ compiler_gpushim_device_SOURCES = \
     compiler/profile/arithmetic.c compiler/profile/copies.c compiler/profile/describe.c \
     compiler/profile/imports.c compiler/profile/locations.c compiler/profile/optimise.c \
     compiler/profile/order.c compiler/profile/passes.h compiler/profile/points.c \
-    compiler/profile/profile.c compiler/profile/spaces.c \
+    compiler/profile/profile.c compiler/profile/spaces.c compiler/profile/waits.c \
     compiler/check/accesses.c compiler/check/atomics.c compiler/check/calls.c \
     compiler/check/check.c compiler/check/copies.c compiler/check/imports.c \
     compiler/check/inline.c compiler/check/known.c compiler/check/origins.c \

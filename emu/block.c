@@ -109,6 +109,7 @@ void gpushim__context_destroy(struct gpushim__block_context *context)
     gpushim__drop_gang_memory(context);
     gpushim__drop_combiner(context);
     free(context->arrays);
+    free(context->journals);
     gpushim__remove_roots(context, sizeof *context);
     gpushim__allow(map, CONTEXT_AT);
     munmap(map, CONTEXT_BYTES);

@@ -121,6 +121,7 @@ struct gpushim__block_context {
     char *gang_map;                            /* gangs.c's */
     size_t gang_map_bytes, gang_bytes;         /* the second are in use */
     struct gpushim__whole_combiner *combiner;  /* combining.c's; or NULL */
+    struct gpushim__warp_journals *journals;   /* journals.c's, for each warp; or NULL */
     size_t stack_bytes;
     unsigned stack_count, fiber_count;
     struct gpushim__fiber *idle; /* a stack of those that have no unit */
@@ -130,7 +131,6 @@ struct gpushim__block_context {
     struct gpushim__convergence convergence[GPUSHIM__MAX_WARPS];
     struct gpushim__progress progress[GPUSHIM__MAX_BLOCK_THREADS];
     struct gpushim__shuffled_units shuffled;
-    uint64_t observed_values[GPUSHIM__MAX_WARPS][GPUSHIM__WARP_SIZE]; /* observer.c's */
 };
 
 enum { GPUSHIM__SHARED_ROOM = GPUSHIM__STATIC_SHARED_ROOM + GPUSHIM__MOST_DYNAMIC_SHARED };

@@ -17,9 +17,7 @@ gpushim_status gpushim__emu_compile(struct gpushim__device *device, const char *
 gpushim_status gpushim__compile_observed(const struct gpushim__carried *carried, const char *id,
                                          const char *layout, struct gpushim__build *build);
 
-/* loader.c. The first fails if such code could not call the library, and the second takes the state
- * that the loader's `open` gave. */
+/* loader.c: fails if such code could not call the library. */
 gpushim_status gpushim__can_load_modules(void);
-void *gpushim__library_symbol(void *state, const char *name);
 
 #endif

@@ -12,6 +12,7 @@
  *
  * A wrong guess splits a warp, as a GPU may. None can hang it, since every count has a limit. */
 #include "block.h"
+#include "journals.h"
 #include "rng.h"
 
 /* Delays are iterations times lanes, so that the wait for a narrow group, which costs little, can
@@ -207,7 +208,6 @@ static void release(const struct warp *warp, uint32_t group)
     if (!rest)
         ready->end = link;
     warp->state->held &= ~group;
-    warp->state->released |= group;
     warp->state->looped &= ~group;
     warp->state->spin_delay = 0;
 }
@@ -218,6 +218,11 @@ static void choose(const struct warp *warp)
 {
     struct gpushim__convergence *state = warp->state;
     uint32_t running = state->held ? running_lanes(warp) : 0;
+    if (state->by_journals) {
+        if (state->held && !running)
+            release(warp, gpushim__merge_journals(warp->context, warp->number));
+        return;
+    }
     while (state->held && !(running & ~state->spinning)) {
         uint32_t group = next_group(warp);
         if (running | state->set_aside && !is_known(warp, MUST_OVERTAKE, group)) {
@@ -349,6 +354,18 @@ uint32_t gpushim__converge(uint32_t position)
     else
         gpushim__suspend(self);
     return own->group;
+}
+
+void gpushim__hold_for_journals(struct gpushim__fiber *self)
+{
+    if (!self->context->converges)
+        start_converging(self);
+    struct warp warp = warp_of(self);
+    warp.state->by_journals = true;
+    warp.state->held |= bit_of(self);
+    if (!running_lanes(&warp))
+        choose(&warp);
+    gpushim__suspend(self);
 }
 
 void gpushim__enter_call(struct gpushim__open_call *call, uint32_t position)

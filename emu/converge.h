@@ -20,10 +20,11 @@ struct gpushim__progress {
 
 /* One warp's, from the block's first convergence point until its next barrier. */
 struct gpushim__convergence {
+    bool by_journals; /* it runs observed code, so journals.c says which lanes go on */
+
     /* Sets of lanes. */
     uint32_t held; /* at a convergence point */
     uint32_t at_barrier;
-    uint32_t released;  /* from a point, and not yet heard from by observer.c */
     uint32_t looped;    /* they have gone round a loop since they last went on */
     uint32_t set_aside; /* held in a loop that is a wait, so that lanes further on can run */
 
@@ -45,5 +46,8 @@ void gpushim__note_return(const struct gpushim__fiber *self);
 void gpushim__note_barrier(const struct gpushim__fiber *self);
 void gpushim__note_warp_wait(const struct gpushim__fiber *self); /* at a warp operation */
 void gpushim__note_yield(const struct gpushim__fiber *self);
+
+/* A convergence point of observed code, which has no place. */
+void gpushim__hold_for_journals(struct gpushim__fiber *self);
 
 #endif

@@ -147,14 +147,9 @@ struct gpushim__plan gpushim__plan_code(const struct gpushim__launch *launch,
     };
 }
 
-bool gpushim__may_use_warp_engine(const struct gpushim__settings *settings)
+bool gpushim__cpu_has(enum gpushim__cpu level)
 {
-#ifdef __x86_64__
-    if (!cpu_has[GPUSHIM__CPU_X86_64_V3])
-        return false;
-#endif
-    return settings->engine == GPUSHIM__ENGINE_WARP ||
-           (settings->engine == GPUSHIM__ENGINE_AUTO && !settings->seeded);
+    return cpu_has[level];
 }
 
 /* Checked code has larger frames, so a recursion that fits in `frames` gets several times that. */

@@ -22,8 +22,7 @@ struct gpushim__plan gpushim__plan_code(const struct gpushim__launch *launch,
                                         const struct gpushim__code *code,
                                         const struct gpushim__warp_code *warp);
 
-/* Whether the settings and the CPU allow warp code that is built for no CPU in particular. */
-bool gpushim__may_use_warp_engine(const struct gpushim__settings *settings);
+bool gpushim__cpu_has(enum gpushim__cpu level);
 
 /* The stack that each thread of the launch would have on the thread engine. */
 size_t gpushim__thread_stack_bytes(const struct gpushim__launch *launch);

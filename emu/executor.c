@@ -230,8 +230,10 @@ static void retire(struct gpushim__executor *self, unsigned place)
 static bool is_below_share(const struct gpushim__executor *self)
 {
     const struct gpushim__items *blocks = &self->node->items;
-    uint64_t promised =
-        (uint64_t)self->job->device->settings.workers * GPUSHIM__RESIDENT_PER_WORKER;
+    uint64_t promised = /* a profile must not depend on the number of workers */
+        self->job->profiled && !self->job->cooperative
+            ? SHUFFLED_RESIDENT
+            : (uint64_t)self->job->device->settings.workers * GPUSHIM__RESIDENT_PER_WORKER;
     return blocks->count <= promised && (uint64_t)self->count * blocks->takers < blocks->count;
 }
 

@@ -108,17 +108,12 @@ close_file:
     return NULL;
 }
 
-void *gpushim__library_symbol(void *state, const char *name)
-{
-    return dlsym(((const struct library *)state)->handle, name);
-}
-
 static gpushim_status find_kernel(void *state, const char *name, struct gpushim__kernel **kernel)
 {
     char *symbol;
     if (asprintf(&symbol, "gpushim__handle__%s", name) < 0)
         return gpushim__out_of_memory();
-    void *address = gpushim__library_symbol(state, symbol);
+    void *address = dlsym(((const struct library *)state)->handle, symbol);
     free(symbol);
 
     if (address) {

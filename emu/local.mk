@@ -24,6 +24,7 @@ core_sources += \
     emu/grid_barrier.c \
     emu/matrices.c \
     emu/memory.c emu/memory.h \
+    emu/journals.c emu/journals.h \
     emu/nodes.c emu/nodes.h \
     emu/observer.c emu/observer.h \
     emu/patience.c emu/patience.h \

@@ -44,6 +44,9 @@ static const char *const counter_names[COUNTERS] = {
 struct reader {
     const char *path;
     size_t line;
+    size_t printed_first; /* bytes before the header, which only a mixed profile may have */
+    bool has_header;
+    bool is_mixed; /* with what the program printed, by the last header */
 
     json_t *texts;   /* from each text to the address of its one copy */
     json_t *indices; /* from each key to its index in `sites` */
@@ -304,17 +307,23 @@ static size_t read_line(FILE *file, char *text)
 }
 
 /* Where the line's own text starts: after a byte order mark, or after the remains of a crashed
- * process's last line, if `cat` has joined another profile to those. */
+ * process's last line, if `cat` has joined another profile to those; or after what the program
+ * has printed. */
 static const char *start_of_text(struct reader *reader, const char *line, size_t length)
 {
     static const char mark[] = "\xef\xbb\xbf", header[] = "{\"format\":\"gpushim-profile\"";
+    static const char record[] = "{\"kernel\":";
     const char *start = line;
     if (length >= strlen(mark) && memcmp(line, mark, strlen(mark)) == 0)
         start += strlen(mark);
     const char *joined = memmem(line, length, header, strlen(header));
-    if (!joined || joined == start || reader->line == 1)
+    if (!joined && reader->is_mixed) {
+        const char *own = memmem(line, length, record, strlen(record));
+        return own ? own : line + length;
+    }
+    if (!joined || joined == start)
         return start;
-    drop_unfinished_launch(reader, true);
+    drop_unfinished_launch(reader, reader->has_header && !reader->is_mixed);
     return joined;
 }
 
@@ -330,10 +339,21 @@ static void take_line(struct reader *reader, const char *line, size_t length, bo
     const char *text = start_of_text(reader, line, length), *end = line + length;
     json_error_t error;
     json_t *object = json_loadb(text, (size_t)(end - text), JSON_ALLOW_NUL, &error);
-    if (reader->line == 1 && !is_header(object))
+    if (is_header(object))
+        reader->is_mixed = json_is_true(json_object_get(object, "mixed"));
+    if (!reader->has_header && !is_header(object) && !is_last &&
+        (reader->printed_first += length) < LONGEST_LINE) {
+        json_decref(object);
+        return;
+    }
+    if (!reader->has_header && !reader->is_mixed && (reader->line > 1 || !is_header(object))) {
+        bool is_empty = reader->line == 1 && !length;
+        reader->line = 1;
         refuse(reader,
-               length ? "this is not a profile that GPUSHIM_PROFILE wrote" : "the file is empty");
-    if (length == LONGEST_LINE)
+               is_empty ? "the file is empty" : "this is not a profile that GPUSHIM_PROFILE wrote");
+    }
+    reader->has_header = true;
+    if (length == LONGEST_LINE && !reader->is_mixed)
         refuse(reader, "damaged profile: the line is too long");
 
     if (is_header(object)) { /* a later one starts a profile that was joined on */
@@ -356,6 +376,7 @@ static void read_file(struct reader *reader, const char *path)
     if (!file)
         die("cannot read '%s': %s", path, strerror(errno));
     reader->path = path;
+    reader->printed_first = reader->has_header = reader->is_mixed = false;
     for (reader->line = 1; !feof(file); reader->line++) {
         size_t length = read_line(file, line);
         if (ferror(file))

@@ -47,7 +47,8 @@ int build_observed_code(const struct toolchain *tools, struct list words)
                         .kernels = &kernel,
                         .kernel_count = 1,
                         .tag = "observed"};
-    unit.host.x86_64 = starts_with(host_triple(tools, &options), "x86_64");
+    unit.host.x86_64 = /* which asks for AVX2 */
+        starts_with(host_triple(tools, &options), "x86_64") && !matches(layout, "*-baseline");
     share_temporary_folder();
 
     const char *carried = temporary("carried.bc"), *module = temporary("module.bc");
@@ -59,7 +60,7 @@ int build_observed_code(const struct toolchain *tools, struct list words)
 
     if (strcmp(layout, "threads") != 0) { /* if this fails, the thread engine will do */
         struct list vector = {0};
-        add(&vector, format("--layout=%s", layout));
+        add(&vector, format("--layout=%.*s", (int)strcspn(layout, "-"), layout));
         if (needs_x86_64_v3(&unit))
             ADD(&vector, "--cpu=x86-64-v3", "--avx2");
         run_step(&unit, vector, "vector", module, temporary("vector.o"));

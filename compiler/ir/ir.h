@@ -143,11 +143,13 @@ void put_number(LLVMValueRef instruction, const char *kind, unsigned number);
 
 /* What the checker must know of a load, but a CPU need not. */
 enum {
-    MARK_LDG = 1,        /* through the read-only cache */
-    MARK_KEEPS_BITS = 2, /* its bits are stored again around a bit-field */
-    MARK_POLL = 4,       /* a thread waits by it */
-    MARK_ASYNC = 8,      /* a copy or a fill that a GPU makes in the background */
-    MARK_UPDATED = 16,   /* a volatile store puts a value that depends on it back in its place */
+    MARK_LDG = 1,          /* through the read-only cache */
+    MARK_KEEPS_BITS = 2,   /* its bits are stored again around a bit-field */
+    MARK_POLL = 4,         /* a thread waits by it */
+    MARK_ASYNC = 8,        /* a copy or a fill that a GPU makes in the background */
+    MARK_UPDATED = 16,     /* a volatile store puts a value that depends on it back in its place */
+    MARK_EMULATES = 32,    /* with the loop that it starts, it is one of a GPU's atomics */
+    MARK_IN_LOCKSTEP = 64, /* an observation of what lanes must do in step */
     MARK_CALLS_LIBRARY = 1024 /* a call through a pointer, but not to the user's code */
 };
 
@@ -155,12 +157,12 @@ unsigned marks_of(LLVMValueRef instruction);
 void add_marks(LLVMValueRef instruction, unsigned marks);
 
 /* Text on a function or a variable. */
-#define NOTE_KERNEL "gpushim.kernel"        /* its id, which ends each of its symbols */
-#define NOTE_ENTRY "gpushim.entry"          /* the id of the kernel that it runs */
-#define NOTE_NAME "gpushim.name"            /* a variable's name in the source */
-#define NOTE_CONSTANT "gpushim.constant"    /* on a variable that only the host can change */
-#define NOTE_CONSTANT_TABLE "gpushim.table" /* on a __constant__ one that the host never names */
-#define NOTE_SYMBOL "gpushim.symbol"        /* by which scalar code exports it to checked code */
+#define NOTE_KERNEL "gpushim.kernel"      /* its id, which ends each of its symbols */
+#define NOTE_ENTRY "gpushim.entry"        /* the id of the kernel that it runs */
+#define NOTE_NAME "gpushim.name"          /* a variable's name in the source */
+#define NOTE_CONSTANT "gpushim.constant"  /* on a variable that only the host can change */
+#define NOTE_CONSTANT_BANK "gpushim.bank" /* on one that is declared __constant__ */
+#define NOTE_SYMBOL "gpushim.symbol"      /* by which scalar code exports it to checked code */
 #define NOTE_DISPLACEMENTS "gpushim.displacements" /* their table, if each device has its own */
 #define RESTRICTED "gpushim-restrict"   /* an attribute of a parameter, in place of `noalias` */
 bool is_restricted(LLVMValueRef value); /* a kernel's parameter that has it */

@@ -177,6 +177,7 @@ static LLVMValueRef add_halves_atomically(struct ptx *ptx, const struct access *
     relaxed.order = 0;
     LLVMValueRef first =
         atomic(builder, &relaxed, word, GPUSHIM__LOAD, number_like(value, 0), NULL);
+    add_marks(first, MARK_EMULATES);
     LLVMBasicBlockRef start = LLVMGetInsertBlock(builder), loop = add_block(builder);
     LLVMBasicBlockRef done = add_block(builder);
     LLVMBuildBr(builder, loop);

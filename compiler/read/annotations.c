@@ -1,5 +1,5 @@
 /* annotations.c: what the source says of a variable or an access, and clang's IR only hints at.
- * Needs: nothing inlined. Gives: the managed variables, and marks on loads for the checker. */
+ * Needs: nothing inlined. Gives: the managed variables, and marks for the checker and profiler. */
 #include "passes.h"
 
 #include <string.h>
@@ -17,6 +17,13 @@ static void mark_reads(LLVMValueRef function, unsigned marks)
 {
     EACH_INSTRUCTION_OF (each, function)
         if (LLVMIsALoadInst(each) || LLVMIsAMemCpyInst(each))
+            add_marks(each, marks);
+}
+
+static void mark_calls(LLVMValueRef function, unsigned marks)
+{
+    EACH_INSTRUCTION_OF (each, function)
+        if (LLVMIsACallInst(each))
             add_marks(each, marks);
 }
 
@@ -38,6 +45,11 @@ void take_annotations(struct file *file)
             LLVMIsAConstantDataArray(chars) ? LLVMGetAsString(chars, &(size_t){0}) : "";
         if (strcmp(text, "gpushim_managed") == 0)
             map_put(&file->managed, subject, subject);
+        else if (strcmp(text, "gpushim_constant") ==
+                 0) /* clang puts any const variable with them */
+            add_note(subject, NOTE_CONSTANT_BANK, name_of(subject));
+        else if (strcmp(text, "gpushim_one_atomic") == 0)
+            mark_calls(subject, MARK_EMULATES);
         else if (strcmp(text, "gpushim_ldg") == 0)
             mark_reads(subject, MARK_LDG);
     }

@@ -196,11 +196,12 @@ void place_variables(struct program *program)
             LLVMSetGlobalConstant(old, !variable); /* only the host could have changed it */
         if (!variable && !LLVMIsGlobalConstant(old) && *name_of(old)) /* UBSan's have no name */
             variable = add_variable(program, old);
+        bool is_in_bank = is_in_constants || note_on(old, NOTE_CONSTANT_BANK);
         LLVMValueRef moved = space ? move_to_cpu(old) : old;
         if (variable)
             variable->storage = moved;
-        else if (is_in_constants)
-            add_note(moved, NOTE_CONSTANT_TABLE, name_of(moved));
+        if (is_in_bank)
+            add_note(moved, NOTE_CONSTANT_BANK, name_of(moved));
     }
 
     if (program->is_cuda)

@@ -14,7 +14,7 @@ static struct map converging; /* the functions that may come to such a point, as
 
 static bool is_point(LLVMValueRef instruction)
 {
-    return op_has(instruction, IN_LOCKSTEP | OBSERVES) || is_volatile_access(instruction);
+    return op_has(instruction, IN_LOCKSTEP) || is_volatile_access(instruction);
 }
 
 static bool converges(LLVMValueRef function)
@@ -54,29 +54,6 @@ static bool is_atomic_outside_spin(const struct cfg *cfg, const struct node *nod
     return IS_OP(each, atomic) && (!node->loop || ignores_other_threads(cfg, node->loop));
 }
 
-static bool may_call_a_poll(const struct cfg *cfg, const struct loop *loop)
-{
-    bool has_call = false;
-    EACH_INSTRUCTION_IN_LOOP (each, cfg, loop)
-        has_call |= leads_to_point(each);
-    if (!has_call)
-        return false;
-    EACH_FUNCTION (function, LLVMGetGlobalParent(LLVMGetBasicBlockParent(loop->header->block)))
-        EACH_INSTRUCTION_OF (each, function)
-            if (!kernel_id(function) && (op_has(each, POLLS) || is_volatile_access(each)))
-                return true;
-    return false;
-}
-
-/* A long loop that may be a wait splits its warp. Observed code must count as warp code would, so
- * it trusts the same loops as that does. */
-static bool is_finite(const struct cfg *cfg, const struct loop *loop)
-{
-    return ignores_other_threads(cfg, loop) ||
-           (options.kernel && !poll_in(cfg, loop) &&
-            !(waits_in_loop(cfg, loop) & WAITS_FOR_BLOCK) && !may_call_a_poll(cfg, loop));
-}
-
 static void add_points(LLVMValueRef function)
 {
     const struct cfg *cfg = build_cfg(function);
@@ -86,8 +63,9 @@ static void add_points(LLVMValueRef function)
         const struct node *node = cfg->nodes[n];
         first[n] = position;
         if (!node->block && node->loop && first[node->loop->header->number] != position)
-            converge_before(LLVMGetBasicBlockTerminator(node->phi_key),
-                            ++position | (is_finite(cfg, node->loop) ? GPUSHIM__FINITE_LOOP : 0));
+            converge_before(
+                LLVMGetBasicBlockTerminator(node->phi_key),
+                ++position | (ignores_other_threads(cfg, node->loop) ? GPUSHIM__FINITE_LOOP : 0));
 
         EACH_INSTRUCTION (each, node->block) {
             if (IS_OP(each, active_mask)) {

@@ -6,6 +6,7 @@
 #include "compiler/device/device.h"
 
 void add_convergence(LLVMModuleRef module);
+void add_journals(LLVMModuleRef module); /* in its place, for observed code */
 void locate_variables(LLVMModuleRef module);
 void describe_indices(LLVMModuleRef module);
 void lower_operations(LLVMModuleRef module);
@@ -13,6 +14,11 @@ LLVMValueRef add_entry(LLVMValueRef function, const char *name); /* a hidden gpu
 void inline_fma(LLVMModuleRef module);
 void displace_variables(LLVMModuleRef module);             /* vector code takes this step too */
 void list_entries(LLVMModuleRef module, const char *kind); /* once the object is written */
+
+/* journals.c: may a thread of observed code be waiting for another in this loop? */
+struct cfg;
+struct loop;
+bool may_be_wait(const struct cfg *cfg, const struct loop *loop);
 
 /* ---- variables.c and expressions.c ---- */
 

@@ -58,7 +58,10 @@ void make_scalar_code(LLVMModuleRef module)
     EACH_GLOBAL (global, module)
         export_symbols(module, global);
 
-    add_convergence(module);
+    if (options.kernel)
+        add_journals(module);
+    else
+        add_convergence(module);
     locate_variables(module);
     if (target.debug == FULL_DEBUG_INFO)
         describe_indices(module);

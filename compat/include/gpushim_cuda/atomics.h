@@ -8,6 +8,7 @@
 /* clang-format off */
 #define GPUSHIM__RETRY(width)                                                                      \
     template <class GpushimNext>                                                                   \
+    __attribute__((__annotate__("gpushim_one_atomic")))                                            \
     GPUSHIM__WRAP gpushim__bits##width gpushim__update##width(void *__word, GpushimNext __next)    \
     {                                                                                              \
         auto __seen = GPUSHIM__RELAXED(width, , __word, GPUSHIM__LOAD, GPUSHIM__UNSIGNED, 0, 0);   \

@@ -7,7 +7,7 @@
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
-#define __constant__ __attribute__((constant))
+#define __constant__ __attribute__((constant, annotate("gpushim_constant")))
 #define __managed__ __attribute__((device, annotate("gpushim_managed")))
 #ifndef GPUSHIM__WARP_PASS /* the prelude for C kernels has its own */
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))

@@ -34,6 +34,7 @@ enum gpushim__site_form {
     GPUSHIM__PLAIN_FORM,
     GPUSHIM__LDMATRIX, /* lanes from `rows` on have no address */
     GPUSHIM__CP_ASYNC, /* a lane whose address is null reads nothing */
+    GPUSHIM__POLL,     /* a lane whose address is null tries again, which is not counted */
     GPUSHIM__LOOP_BRANCH
 };
 
@@ -63,6 +64,7 @@ struct gpushim__observed {
     const void *const **imports;      /* where the library is to put the carried ones */
     const struct gpushim__observed_site *sites;
     const char *file, *directory; /* the kernel's, and the one that it was compiled in */
+    const char *parameters;       /* their types, between brackets; or "" */
     uint32_t line;
     uint32_t site_count, point_count;
     uint32_t depends_on_order; /* in which blocks run, for its counts or for what it writes */
@@ -72,14 +74,11 @@ struct gpushim__observed {
 
 /* The library's command for it is `gpushim-cc GPUSHIM__OBSERVE_OPTION ID LAYOUT LINKAGE OUTPUT`,
  * with the bitcode as standard input. LAYOUT is `rows` or `flat` for warp code if the kernel can
- * have any, or else `threads`. LINKAGE is the library's: `shared` or `static`. */
+ * have any, or else `threads`; the first two end in `-baseline` on an x86-64 without AVX2. LINKAGE
+ * is the library's: `shared` or `static`. */
 #define GPUSHIM__OBSERVE_OPTION "--build-observed-code"
 
 /* ---- Its calls ------------------------------------------------------------------------------- */
-
-/* From scalar code, by each lane that has just passed a convergence point. */
-GPUSHIM__API void gpushim__observe_access(uint32_t point, const void *address);
-GPUSHIM__API void gpushim__observe_branch(uint32_t point, uint32_t taken);
 
 /* From warp code, whose lane 0 is the thread of linear rank `first`. What is given for an idle lane
  * means nothing. */
@@ -87,5 +86,47 @@ GPUSHIM__API void gpushim__observe_accesses(uint32_t point, unsigned first, uint
                                             const uint64_t addresses[GPUSHIM__WARP_SIZE]);
 GPUSHIM__API void gpushim__observe_branches(uint32_t point, unsigned first, uint32_t lanes,
                                             uint32_t taken);
+
+/* Scalar code writes each thread's events in a journal, which emu/journals.c merges with those of
+ * its warp. Of two lanes' next events, that with the lesser key comes first. From the top, a key
+ * has a number that falls with each call, the event's position in the code, its point and its kind.
+ */
+struct gpushim__lane_event {
+    uint64_t key, value; /* the second is an address, or the way that a branch takes */
+};
+
+enum gpushim__event_kind {
+    GPUSHIM__ACCESS_EVENT,
+    GPUSHIM__BRANCH_EVENT,
+    GPUSHIM__MARK_EVENT, /* lanes only come together at it */
+    GPUSHIM__WAIT_EVENT  /* the back edge of a loop that may be a wait */
+};
+
+enum { GPUSHIM__POSITION_BITS = 22 }; /* and a point has as many */
+#define GPUSHIM__EVENT_KEY(position, point, kind)                                                  \
+    (((uint64_t)(position) << GPUSHIM__POSITION_BITS | (point)) << 2 | (kind))
+#define GPUSHIM__EVENT_POINT(key) ((uint32_t)((key) >> 2) % (1u << GPUSHIM__POSITION_BITS))
+#define GPUSHIM__EVENT_KIND(key) ((key) % 4)
+#define GPUSHIM__CALL_KEY GPUSHIM__EVENT_KEY(1u << GPUSHIM__POSITION_BITS, 0, 0)
+#define GPUSHIM__KERNEL_KEY (-(2 * GPUSHIM__CALL_KEY))
+#define GPUSHIM__BARRIER_KEY (-GPUSHIM__CALL_KEY | GPUSHIM__MARK_EVENT)
+
+struct gpushim__journal {
+    struct gpushim__lane_event *next, *full; /* if they are equal, it must be drained first */
+    uint64_t depth; /* a callee's part of its keys, which the caller sets */
+};
+
+/* As a kernel starts, as any other function does, and as a kernel returns. */
+GPUSHIM__API struct gpushim__journal *gpushim__open_journal(void);
+GPUSHIM__API struct gpushim__journal *gpushim__own_journal(void);
+GPUSHIM__API void gpushim__close_journal(void);
+
+/* These return once the journal is empty, and all but the first add an event before that. An access
+ * to null is left out. The last gives the lanes that have come to its event together. */
+GPUSHIM__API void gpushim__drain_journal(void);
+GPUSHIM__API void gpushim__journal_in_lockstep(struct gpushim__journal *journal, uint64_t key,
+                                               uint64_t value);
+GPUSHIM__API void gpushim__journal_wait(struct gpushim__journal *journal, uint64_t key);
+GPUSHIM__API uint32_t gpushim__journal_active_mask(struct gpushim__journal *journal, uint64_t key);
 
 #endif

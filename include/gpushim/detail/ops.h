@@ -52,9 +52,9 @@
     GPUSHIM__OP(clock,  unsigned long, (),                UNIFORM, POLLS, gpushim__clock)          \
                                                                                                    \
     GPUSHIM__OP(observe_access, void, (unsigned __point, const void *__address),                   \
-                UNIFORM, OBSERVES, gpushim__observe_access)                                        \
+                UNIFORM, OBSERVES, BUILT_IN)                                                       \
     GPUSHIM__OP(observe_branch, void, (unsigned __point, unsigned __taken),                        \
-                UNIFORM, OBSERVES, gpushim__observe_branch)                                        \
+                UNIFORM, OBSERVES, BUILT_IN)                                                       \
                                                                                                    \
     GPUSHIM__OP(barrier,       void,     (),                                                       \
                 UNIFORM, BLOCK_BARRIER | ORDERS, gpushim__barrier)                                 \
