@@ -38,6 +38,10 @@
 #define CUDART_SQRT_HALF_HI_F CUDART_SQRT_HALF_F
 #define CUDART_SQRT_HALF_LO_F 1.21016175e-08f
 
+#define CUDART_REMQUO_BITS_F 3u /* of the quotient, that remquof gives */
+#define CUDART_REMQUO_MASK_F 7u
+#define CUDART_TRIG_PLOSS_F 105615.0f /* past this, a quick argument reduction loses precision */
+
 /* ---- double ---------------------------------------------------------------------------------- */
 
 #define CUDART_INF __builtin_inf()
@@ -100,5 +104,8 @@
 #define CUDART_LN2_LO 2.3190468138462996e-17
 #define CUDART_LNT_HI CUDART_LNT
 #define CUDART_LNT_LO (-2.1707562233822494e-16)
+
+#define CUDART_TRIG_PLOSS 2147483648.0
+#define CUDART_DBL2INT_CVT 6755399441055744.0 /* 1.5 * 2^52: adding it rounds to an integer */
 
 #endif

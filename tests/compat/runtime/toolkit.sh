@@ -74,3 +74,29 @@ for side in ours theirs; do
     "./$side" >"$side.txt" || fail "with headers from ${!side}, a call failed"
 done
 diff ours.txt theirs.txt || fail "the headers differ"
+
+# We have each of the toolkit's mathematical constants, with its size and its bits.
+cat >maths.c <<END
+#include <math_constants.h>
+#include <stdio.h>
+#include <string.h>
+#define __int_as_float(bits) ((union { unsigned from; float to; }){bits}).to
+#define __longlong_as_double(bits) ((union { unsigned long long from; double to; }){bits}).to
+static void show(const char *name, const void *value, size_t bytes)
+{
+    unsigned long long bits = 0;
+    memcpy(&bits, value, bytes);
+    printf("%s %zu %llx\\n", name, bytes, bits);
+}
+#define SHOW(name) show(#name, &(__typeof__(name)){name}, sizeof(name));
+int main(void)
+{
+    $(sed -En 's/^#define (CUDART_\w+).*/SHOW(\1)/p' "$theirs/math_constants.h")
+}
+END
+for side in ours theirs; do
+    "${cc[@]}" -I"${!side}" maths.c -o maths
+    ./maths >"$side.txt"
+done
+expect_line theirs.txt '^CUDART_PI 8 '
+diff ours.txt theirs.txt || fail "the mathematical constants differ"
