@@ -184,8 +184,7 @@ void add_fault_tests(TCase *tcase)
     tcase_add_checked_fixture(tcase, silence_log, NULL);
     tcase_add_test(tcase, every_later_call_returns_the_fault);
     tcase_add_test(tcase, close_reports_a_fault_that_nobody_waited_for);
-    if (!mode.warp_code_only)
-        tcase_add_test(tcase, a_fault_ends_the_threads_that_wait_for_it);
+    tcase_add_test(tcase, a_fault_ends_the_threads_that_wait_for_it);
     if (!mode.emulated) /* a fault takes the process's CUDA context, and its memory, with it */
         return;
     tcase_add_test(tcase, work_behind_a_fault_never_runs);

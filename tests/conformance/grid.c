@@ -242,8 +242,7 @@ void add_grid_tests(TCase *tcase)
     tcase_add_test(tcase, a_block_may_wait_for_any_other);
     tcase_add_loop_test(tcase, a_grid_that_cannot_be_resident_is_refused, 0, 3);
     tcase_add_test(tcase, a_fault_releases_the_blocks_at_a_grid_barrier);
-    if (!mode.warp_code_only)
-        tcase_add_test(tcase, a_fault_releases_the_blocks_that_spin);
+    tcase_add_test(tcase, a_fault_releases_the_blocks_that_spin);
     if (!mode.emulated || mode.checked)
         return;
     tcase_add_loop_test(tcase, a_grid_barrier_needs_a_cooperative_launch, 0, 2);

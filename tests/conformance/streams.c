@@ -362,8 +362,6 @@ void add_stream_tests(TCase *tcase)
     tcase_add_loop_test(tcase, a_wait_is_not_for_a_later_recording, 0, 2);
     tcase_add_loop_test(tcase, a_callback_runs_on_another_thread_whether_or_not_this_one_waits, 0,
                         2);
-    if (mode.warp_code_only) /* the gate waits through memory, so it has no warp code */
-        return;
     tcase_add_test(tcase, calls_return_before_their_work_is_done);
     tcase_add_loop_test(tcase, no_stream_waits_for_another, 0, 3);
     tcase_add_test(tcase, arguments_and_config_are_copied_before_the_launch_returns);
