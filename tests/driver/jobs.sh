@@ -4,7 +4,8 @@
 . "$SRCDIR/tests/driver/common.bash"
 
 if have "$STAGE/lib/libgpushim/cuda/bin/nvcc" ".cu files"; then
-    silently gpushim-cc "$here/many-kernels.cu" -o many
+    # So many kernels are many more jobs than can run at once.
+    silently gpushim-cc -DN=300 "$SRCDIR/tests/semantics/many-kernels.cu" -o many
     same "$(./many)" ok
 fi
 

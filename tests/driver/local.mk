@@ -20,5 +20,4 @@ EXTRA_DIST += $(driver_tests) \
     tests/driver/describe.c \
     tests/driver/fill.c \
     tests/driver/frames.c \
-    tests/driver/main.c \
-    tests/driver/many-kernels.cu
+    tests/driver/main.c
