@@ -62,7 +62,9 @@ static curandStatus_t generate(curandGenerator_t generator, unsigned call, size_
 static void try_generating(curandGenerator_t generator)
 {
     unsigned call = below(9);
-    size_t count = draw_count() & ~(size_t)(below(3) != 0);
+    size_t count = draw_count();
+    if (below(3) != 0) /* normal values come in pairs */
+        count -= count % 2;
     size_t bytes = count * (call == 2 || call == 4 || call == 6 ? 8 : 4) + GUARD_BYTES;
     memset(results, 0xa5, bytes);
     if (is_on_device && cudaMemset(output, 0xa5, bytes))
