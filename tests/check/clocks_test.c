@@ -1,6 +1,6 @@
 /* The race checker against a model that keeps a whole vector clock for every thread, and every
  * access for ever. Random events drive both. Accesses that the model finds racy are mostly left
- * out, so that long runs are free of races; each run then ends with one that only just is not. */
+ * out, so that long runs are free of races; each run then ends with a single racy one. */
 #include "unit.h"
 
 #include "emu/check/frame.h"
@@ -354,7 +354,7 @@ static bool launch(struct gpushim__queue *stream, struct vector *before, unsigne
             open_block(block, &work, started, first + started * BUSY, before);
             started++;
         }
-        if (below(50) == 0) { /* bring on the chores */
+        if (below(50) == 0) { /* make the checker thin its access sets now */
             gpushim__thin_at = 0;
             gpushim__timeline.running = NULL;
         }

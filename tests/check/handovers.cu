@@ -1,5 +1,5 @@
 /* Ways in which programs hand memory from stream to stream, and to and from the host, each with a
- * twin that does not wait. */
+ * faulty form that does not wait. */
 #include "forms.h"
 
 #include <fcntl.h>
@@ -412,8 +412,7 @@ static void await_on_host(volatile int *flag)
 CASE(kernel_tells_host)
 {
     produce_and_raise<<<1, N, 0, one>>>(data, pinned);
-    if (!bug)
-        await_on_host(pinned);
+    await_on_host(pinned);
     consume<<<1, N, 0, two>>>(data, out);
 }
 

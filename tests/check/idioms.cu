@@ -1,5 +1,5 @@
-/* Ways in which real kernels share memory across barriers, each with a twin that lacks a barrier or
- * a first value. */
+/* Ways in which real kernels share memory across barriers, each with a faulty form that lacks a
+ * barrier or a first value. */
 #include "sharing_forms.h"
 
 #include <cooperative_groups.h>

@@ -133,7 +133,7 @@ CASE(gives_up)
         continue;
 }
 
-/* All but one lane are as they were in each lap. */
+/* All but one lane are as they were in each iteration. */
 CASE(token_by_shuffle)
 {
     int laps = 0;

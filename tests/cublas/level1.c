@@ -18,7 +18,7 @@ static struct scalars result_of(cudaDataType type)
     return scalars(type, 1, (number[]){-77});
 }
 
-/* Routines of one vector see none if its increment is negative. */
+/* A routine of one vector takes it as empty if its increment is negative. */
 static void reductions(void)
 {
     int n = size(1000), most = 0, least = 0;
@@ -112,7 +112,7 @@ static void rot(void)
     expect_turned(x, y, c.value, s.value, -conj(s.value), c.value);
 }
 
-/* The rotation has no length, and turns (a, b) into (r, 0). */
+/* The rotation keeps lengths, and turns (a, b) into (r, 0). */
 static void rotg(void)
 {
     struct scalars a = factor(precision), b = factor(precision);
@@ -141,7 +141,7 @@ static void rotm(void)
     expect_turned(x, y, h[0], h[1], h[2], h[3]);
 }
 
-/* What rotmg gives, rotm turns (x1, y1) into (its new x1, 0) with. */
+/* With rotmg's matrix, rotm turns (x1, y1) into (the new x1, 0). */
 static void rotmg(void)
 {
     precision = real_of(precision);

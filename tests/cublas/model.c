@@ -274,8 +274,7 @@ static bool is_stored(struct form form, int i, int j)
             (i == j ? !form.diag : (i < j) == (form.uplo == CUBLAS_FILL_MODE_UPPER)));
 }
 
-/* A triangular matrix has a heavy diagonal, or else few other elements, so that it can be solved.
- */
+/* A triangular matrix is well conditioned: its diagonal is heavy, or the rest is sparse. */
 static struct dense any_value(const struct operand *operand, int rows, int columns)
 {
     struct form form = operand->form;
@@ -430,7 +429,7 @@ struct scalars factor(cudaDataType type)
     return scalars(type, 1, (number[]){is_large && value == 0 ? 1 : value});
 }
 
-/* The host's is there as soon as the call has returned. */
+/* A scalar on the host is read without a sync, since the call must have waited for it. */
 number scalar_at(struct scalars given, int index)
 {
     size_t bytes = (size_t)(index + 1) * bytes_of(given.type);

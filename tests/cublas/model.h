@@ -27,8 +27,7 @@ cublasFillMode_t any_uplo(void);
 bool is_complex(cudaDataType type);
 cudaDataType real_of(cudaDataType type);
 
-/* Run a case many times in each precision, in either pointer mode. Its memory is freed after each.
- */
+/* Run a case many times in each precision and pointer mode, freeing its memory after each. */
 void try(const char *name, void (*function)(void));
 #define TRY(function) try(#function, function)
 
@@ -79,7 +78,7 @@ struct form {
     cublasDiagType_t diag;
     int kl, ku;
     int ld;       /* or a vector's increment; if 0 it is chosen */
-    int multiple; /* that a chosen one is of, if not 0 */
+    int multiple; /* if not 0, a chosen `ld` is a multiple of it */
     int batch;    /* if not 0 */
     const cudaDataType *type;
 };

@@ -84,9 +84,7 @@ static void graph(cublasHandle_t handle, cudaStream_t stream)
     CHECK(scalars[2] == SIDE * ((1 * 2 + 8) * 2 + 27));
 }
 
-/* Every number of 16 bits is widened. Then it is narrowed, as is each float near halfway to the
- * next.
- */
+/* Every 16-bit number is widened, then narrowed along with the floats at and near each tie. */
 template <class T> static void rounding(cublasHandle_t handle, cudaDataType type)
 {
     constexpr int ALL = 1 << 16, NEAR = 4;

@@ -420,7 +420,7 @@ START_TEST(every_call_can_fail)
                       turn);
     }
 
-    if (traced) /* how often the trace asks after its events depends on timing */
+    if (traced) /* how often the trace queries its events depends on timing */
         return;
 
     /* The tour makes every call but those that put a failure into words, and an outdated one. */

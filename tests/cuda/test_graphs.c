@@ -16,6 +16,7 @@ static void run(gpushim_graph *graph)
     OK(gpushim_sync(stream));
 }
 
+/* Each row hides one call. The last names none, and so leaves the driver whole. */
 static const char *const graph_calls[] = {"cuGraphCreate",
                                           "cuGraphDestroy",
                                           "cuGraphAddKernelNode_v2",
@@ -28,7 +29,7 @@ static const char *const graph_calls[] = {"cuGraphCreate",
                                           "cuPointerGetAttributes",
                                           "nothing"};
 
-/* Or, on a driver that lacks any of the calls, they are queued one by one. */
+/* On a driver that lacks any of the calls, they are queued one by one instead. */
 START_TEST(kernels_copies_and_fills_are_one_cuda_graph)
 {
     char hidden[64];

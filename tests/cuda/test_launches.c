@@ -70,13 +70,8 @@ END_TEST
 
 static size_t stack_after(size_t asked)
 {
-    const struct gpushim__driver *cu = own_driver();
     OK(gpushim_launch(nothing, stream, &(gpushim_config){.grid = {1}, .stack_bytes = asked}));
-    cu_context context = gpushim_native_context(device);
-    size_t limit = 0;
-    ck_assert(!cu->cuCtxPushCurrent_v2(context) &&
-              !cu->cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE) && !cu->cuCtxPopCurrent_v2(&context));
-    return limit;
+    return stack_limit(0);
 }
 
 START_TEST(a_stack_is_raised_but_never_lowered)

@@ -1,7 +1,7 @@
 /* Races that come late: after much memory, or after many places in the source. See limits.sh. */
 #include <gpushim/kernel.h>
 
-enum { DEPTH = 19 };
+enum { PATHS = 1 << 19 };
 
 /* A pointer keeps each call from being inlined, so each path of calls is a place of its own. */
 typedef int step(const int *data, int path);
@@ -34,7 +34,7 @@ LEVEL(level10, level9)
 GPUSHIM_KERNEL(many_places, (int *, data), (int, bug))
 {
     int sum = 0;
-    for (int path = 0; gpushim_block_idx().x == 0 && path < 1 << DEPTH; path++)
+    for (int path = 0; gpushim_block_idx().x == 0 && path < PATHS; path++)
         sum += level10(data, path);
     data[bug ? 64 : 64 + gpushim_block_idx().x] = sum + (int)gpushim_block_idx().x + 1; /* BUG */
 }

@@ -10,7 +10,7 @@ template <class Value> struct Box {
     Value value;
 };
 
-/* Its last warp counts on running in step. */
+/* Its first warp counts on running in lockstep. */
 __global__ void sum(int *out)
 {
     extern __shared__ int part[64];
@@ -67,14 +67,6 @@ template <class Value> __global__ void count(Value *out)
         total.add(step * each[3].count);
         *out = total.count;
     }
-}
-
-/* Nothing that runs calls it. */
-__device__ unsigned lane()
-{
-    unsigned id;
-    asm("mov.u32 %0, %%laneid;" : "=r"(id));
-    return id;
 }
 
 #define BOTH __host__ __device__

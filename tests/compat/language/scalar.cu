@@ -1,4 +1,4 @@
-// What only the thread engine runs.
+// Recursion and calls through pointers, which only the thread engine runs; and a wait in a block.
 // no warp code: it recurses
 #include "check.h"
 

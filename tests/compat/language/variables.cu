@@ -1,4 +1,4 @@
-// Variables of each kind have one home, whichever engine runs.
+// A variable of each kind has one copy, whichever engine runs.
 #include "check.h"
 
 __device__ int counter = 5;

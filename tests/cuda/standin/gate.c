@@ -62,6 +62,7 @@ bool standin_is_at_work(void)
     return at_work > 0;
 }
 
+/* The results after which CUDA fails every call in the context. */
 static bool is_sticky(cu_result result)
 {
     return result == 226 || result == 700 || result == 702 || result == 710 ||

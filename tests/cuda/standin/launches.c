@@ -82,10 +82,8 @@ void **copy_arguments(const struct ptx_symbol *entry, void *const *params)
 {
     void **args = (void **)must(calloc(entry->param_count + 1, sizeof(void *)));
     for (size_t i = 0; i < entry->param_count; i++) {
-        struct ptx_param param = entry->params[i];
-        args[i] = memcpy(must(malloc(param.size)), params[i], param.size);
-        if (param.offset + param.size <= sizeof standin.arguments)
-            memcpy(standin.arguments + param.offset, params[i], param.size);
+        size_t bytes = entry->params[i].size;
+        args[i] = memcpy(must(malloc(bytes)), params[i], bytes);
     }
     return args;
 }

@@ -129,7 +129,7 @@ void free_variable(void *variable)
         destroy(must(holder_of((uintptr_t)variable)));
 }
 
-/* A free may wait for queued work, so this one does not. */
+/* CUDA does not promise that a free waits for queued work, so this one never does. */
 static cu_result release(const void *start, bool pinned)
 {
     for (struct allocation *allocation = LIST_FIRST(&allocations); allocation;

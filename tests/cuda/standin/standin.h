@@ -1,7 +1,7 @@
 /* A strict stand-in for libcuda.so.1, for tests only. This header is how a test steers it.
  *
  * Wherever CUDA allows a driver several behaviours, it takes the least forgiving. Queued work runs
- * only when something waits for it or asks after it, the host cannot touch device memory, new
+ * only when something waits for it or queries it, the host cannot touch device memory, new
  * memory holds rubbish, and a fault outlives its context. What a real driver might let pass but
  * does not promise is a violation: the call fails, and a line starting with "stand-in:" goes to
  * standard error.
@@ -11,8 +11,8 @@
  * before libgpushim in the link, or be in LD_PRELOAD. An entry with no such kernel does nothing.
  *
  * A program that does not know of the stand-in is steered by two variables. With STANDIN_EAGER set,
- * work starts as soon as it is queued. With STANDIN_SMALL, the card holds no more
- * blocks than the emulator does, so that a cooperative launch can fill it. */
+ * work starts as soon as it is queued. With STANDIN_SMALL, the card holds no more blocks than the
+ * emulator does, so that a cooperative launch can fill it. */
 #ifndef STANDIN_H
 #define STANDIN_H
 
@@ -33,8 +33,7 @@ extern STANDIN_API struct standin {
     const char *cubin_source; /* the PTX that cubins were made from, or NULL */
     const char *hidden;       /* the symbols that dlsym does not find, each between spaces */
 
-    /* Fail the `countdown`th call from now, counting only those named `call` unless that is NULL.
-     */
+    /* Fail the `countdown`th call from now: of those named `call`, or of all if that is NULL. */
     struct standin_failure {
         const char *call;
         unsigned countdown, result;
@@ -43,14 +42,13 @@ extern STANDIN_API struct standin {
     /* What has happened. */
     const char *failed_call;
     unsigned calls, loads, launches, violations;
-    unsigned graph_launches;      /* whose kernels are not among `launches` */
-    char entry[128];              /* of the latest launch */
-    unsigned char arguments[256]; /* of the same, laid out as its PTX says, as far as they fit */
-    unsigned cubins;              /* loaded; without `cubin_source` they have no functions */
-    char violation[256];          /* the first */
-    int retains;                  /* not yet released */
-    int modules;                  /* not yet unloaded */
-    unsigned leaks;               /* all that is left to a context's last release */
+    unsigned graph_launches; /* whose kernels are not among `launches` */
+    char entry[128];         /* of the latest launch */
+    unsigned cubins;         /* loaded; without `cubin_source` they have no functions */
+    char violation[256];     /* the first */
+    int retains;             /* not yet released */
+    int modules;             /* not yet unloaded */
+    unsigned leaks;          /* all that is left to a context's last release */
 } standin;
 
 /* The depth of this thread's stack of contexts. */

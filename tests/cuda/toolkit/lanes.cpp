@@ -35,7 +35,6 @@ static void maybe_switch_lanes()
 
 /* ---- What the header needs of CUDA ----------------------------------------------------------- */
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #define __CUDA_ARCH__ 750
 #define __device__
 #define __host__
@@ -51,7 +50,6 @@ static void maybe_switch_lanes()
 #define gpushim_block_idx() (gpushim_dim3{0, 0, 0})
 #define gpushim_block_dim() (gpushim_dim3{LANES, 1, 1})
 #define gpushim_grid_dim() (gpushim_dim3{1, 1, 1})
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static unsigned atomicCAS(unsigned *word, unsigned expected, unsigned value)
 {

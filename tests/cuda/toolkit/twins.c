@@ -206,8 +206,7 @@ GPUSHIM_KERNEL(unrolled, (float *, p), (int, n))
     }
 VECTORS(VECTOR)
 
-/* In global memory and in shared; with the old value, without it, with a constant, and for a block.
- */
+/* In global and shared memory; with the old value and without; with a constant; for a block. */
 #define ATOMIC(op, name, type, cast)                                                               \
     GPUSHIM_KERNEL(atomic##name##_##type, (type *, p), (type, v))                                  \
     {                                                                                              \
