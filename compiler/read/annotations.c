@@ -27,7 +27,8 @@ static void mark_calls(LLVMValueRef function, unsigned marks)
             add_marks(each, marks);
 }
 
-/* Our headers have these as __attribute__((annotate(...))). */
+/* Our headers have these as __attribute__((annotate(...))). A __constant__ variable needs one since
+ * clang puts every const variable in the same address space. */
 void take_annotations(struct file *file)
 {
     EACH_INSTRUCTION_IN (load, file->device)
@@ -45,8 +46,7 @@ void take_annotations(struct file *file)
             LLVMIsAConstantDataArray(chars) ? LLVMGetAsString(chars, &(size_t){0}) : "";
         if (strcmp(text, "gpushim_managed") == 0)
             map_put(&file->managed, subject, subject);
-        else if (strcmp(text, "gpushim_constant") ==
-                 0) /* clang puts any const variable with them */
+        else if (strcmp(text, "gpushim_constant") == 0)
             add_note(subject, NOTE_CONSTANT_BANK, name_of(subject));
         else if (strcmp(text, "gpushim_one_atomic") == 0)
             mark_calls(subject, MARK_EMULATES);

@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-#define GPUSHIM__ABI 6
+#define GPUSHIM__ABI 7
 
 /* ---- What a running kernel sees -------------------------------------------------------------- */
 
