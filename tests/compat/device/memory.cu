@@ -86,7 +86,7 @@ static __device__ __noinline__ int element_before(const int *row, unsigned at)
 }
 
 /* Shared addresses have 32 bits, so an unsigned subscript may stand for a negative one. */
-__global__ void wrapping(unsigned back)
+__global__ void wrapping(unsigned back, unsigned first)
 {
     __shared__ int tiles[2][96];
     unsigned t = threadIdx.x;
@@ -97,12 +97,14 @@ __global__ void wrapping(unsigned back)
         REQUIRE(middle[t - back] == 32 + t - back);
         REQUIRE((middle + 32)[~t] == 63 - t);
         REQUIRE(element_before(middle, t) == 31 + t);
+        REQUIRE((middle - first)[first + t] == 32 + t);
+        REQUIRE(*(middle + (first + t) - first) == 32 + t);
     }
 }
 
 static void check_wrapping()
 {
-    wrapping<<<1, 96>>>(5);
+    wrapping<<<1, 96>>>(5, 0x7ffffff0);
     finish();
 }
 
