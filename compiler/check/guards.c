@@ -90,23 +90,35 @@ static LLVMValueRef peek(const struct search *search, LLVMValueRef address, LLVM
     return from_bits(builder, BUILD(Load2, I64, room), type);
 }
 
-/* Makes `source` other than 0 if the result is not known, or comes from an undefined value. */
-static LLVMValueRef ahead(const struct search *search, LLVMValueRef value, LLVMValueRef *source)
+/* One condition's values, computed ahead of the branch. */
+struct preview {
+    struct map values;
+    LLVMValueRef source; /* other than 0 if one is not known, or comes from an undefined value */
+};
+
+static LLVMValueRef ahead(const struct search *search, LLVMValueRef value, struct preview *preview)
 {
+    LLVMValueRef early = map_get(&preview->values, value);
+    if (early)
+        return early;
     if (is_at_hand(search, value)) {
+        early = value;
         if (taint_of(value)) {
             LLVMValueRef its_source = stand_in_for(search, value);
-            *source = either(before(search->branch), *source, its_source);
+            preview->source = either(before(search->branch), preview->source, its_source);
         }
-        return value;
+    } else if (LLVMIsALoadInst(value) &&
+               !is_plainly_within(operand(value, 0), size_of(LLVMTypeOf(value)))) {
+        LLVMValueRef address = ahead(search, operand(value, 0), preview);
+        early = peek(search, address, LLVMTypeOf(value), &preview->source);
+    } else {
+        early = LLVMInstructionClone(value);
+        for (unsigned i = 0; i < operand_count(value); i++)
+            LLVMSetOperand(early, i, ahead(search, operand(value, i), preview));
+        LLVMInsertIntoBuilder(before(search->branch), early);
     }
-    if (LLVMIsALoadInst(value) && !is_plainly_within(operand(value, 0), size_of(LLVMTypeOf(value))))
-        return peek(search, ahead(search, operand(value, 0), source), LLVMTypeOf(value), source);
-    LLVMValueRef clone = LLVMInstructionClone(value);
-    for (unsigned i = 0; i < operand_count(value); i++)
-        LLVMSetOperand(clone, i, ahead(search, operand(value, i), source));
-    LLVMInsertIntoBuilder(before(search->branch), clone);
-    return clone;
+    map_put(&preview->values, value, early);
+    return early;
 }
 
 static LLVMValueRef choose_ahead(const struct search *search, LLVMValueRef condition,
@@ -115,8 +127,9 @@ static LLVMValueRef choose_ahead(const struct search *search, LLVMValueRef condi
     if (first == second || LLVMIsAConstantInt(condition))
         return first == second || !LLVMIsNull(condition) ? first : second;
     bool is_known = can_be_ahead(search, condition, DEEPEST);
-    LLVMValueRef source = i32(0);
-    condition = is_known ? ahead(search, condition, &source) : NULL;
+    struct preview preview = {.source = i32(0)};
+    condition = is_known ? ahead(search, condition, &preview) : NULL;
+    LLVMValueRef source = preview.source;
     LLVMBuilderRef builder = before(search->branch);
     LLVMValueRef chosen = is_known ? BUILD(Select, BUILD(Freeze, condition), first, second) : NULL;
     if (is_known && LLVMIsAConstant(source))
