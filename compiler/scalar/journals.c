@@ -18,7 +18,7 @@ static uint64_t positions;
 struct writer {
     LLVMValueRef journal;
     LLVMValueRef depth; /* that part of its events' keys */
-    bool has_event;     /* the block in hand ends with one that all of its lanes write */
+    bool has_event; /* since the block's start or last call, so its lanes are already together */
 };
 
 /* Its parameters are a journal, a key and a value. */
@@ -101,7 +101,8 @@ static bool may_call_journaled(LLVMValueRef call)
 static void enter_call(LLVMValueRef call, struct writer *writer)
 {
     LLVMBuilderRef builder = before(call);
-    append(builder, writer, next_key(builder, writer, GPUSHIM__MARK_EVENT, 0), i64(0));
+    if (!writer->has_event)
+        append(builder, writer, next_key(builder, writer, GPUSHIM__MARK_EVENT, 0), i64(0));
     LLVMValueRef journal = writer->journal;
     LLVMBuildStore(builder, BUILD(Sub, writer->depth, i64(GPUSHIM__CALL_KEY)),
                    JOURNAL_FIELD(depth));

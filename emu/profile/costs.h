@@ -21,4 +21,14 @@ struct gpushim__cost gpushim__cost_of(const struct gpushim__observed_site *site,
                                       enum gpushim__site_space space, uint32_t lanes,
                                       const uint64_t addresses[GPUSHIM__WARP_SIZE]);
 
+/* The same for a request to global memory that has one lane, as in a critical section. */
+static inline struct gpushim__cost
+gpushim__cost_of_one_lane(const struct gpushim__observed_site *site)
+{
+    return (struct gpushim__cost){.actual = 1,
+                                  .ideal = 1,
+                                  .bytes = site->width,
+                                  .most_on_one = site->kind == GPUSHIM__ATOMIC_SITE};
+}
+
 #endif

@@ -315,6 +315,8 @@ GPUSHIM__INLINED struct gpushim__cost find_cost(struct gpushim__tally *tally,
                                                 const uint64_t *addresses)
 {
     enum { TRIES = 16, PERIOD = 128 };
+    if (space == GPUSHIM__GLOBAL_SPACE && !(lanes & (lanes - 1)))
+        return gpushim__cost_of_one_lane(site);
     if (counter->misses++ % PERIOD >= TRIES)
         return gpushim__cost_of(site, space, lanes, addresses);
 
