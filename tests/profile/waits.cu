@@ -52,6 +52,26 @@ __global__ void inserting(unsigned *out)
     out[slot] = x;                        // count: global-store requests=1 sectors=4
 }
 
+// Lanes leave a look-back at different times, and a ballot meets itself in another iteration.
+__global__ void looking_back(volatile int *states)
+{
+    int t = threadIdx.x, back = 0;
+    do
+        while (states[back] == 0) {}
+    while (++back <= t % 4);
+    states[64 + t] = back;                // count: global-store requests=1
+}
+
+__global__ void voting(unsigned *out, int n)
+{
+    int t = threadIdx.x, sum = 0;
+    for (int i = 0; i < t % n; i++)       // count: branch divergent=3
+        sum += __ballot_sync(~0u, i);
+    for (int i = t % n; i < n; i++)
+        sum += __ballot_sync(~0u, i);
+    out[32 + t] = sum;
+}
+
 __global__ void queueing(unsigned *out)
 {
     for (int job; (job = atomicAdd(&ticket, 1)) < 500;)
@@ -67,7 +87,7 @@ __global__ void queueing(unsigned *out)
 int main()
 {
     unsigned *out;
-    cudaMallocManaged(&out, 32 * sizeof *out);
+    cudaMallocManaged(&out, 64 * sizeof *out);
     locking<<<3, 64>>>();
     trying<<<2, 40>>>(1 << 30);
     meeting<<<6, 64>>>();
@@ -75,6 +95,8 @@ int main()
         usleep(100);
     go = 1;
     inserting<<<1, 32>>>(out);
+    looking_back<<<1, 32>>>(slots);
+    voting<<<1, 32>>>(out, 4);
     queueing<<<20, 64>>>(out);
     bool right = cudaDeviceSynchronize() == cudaSuccess;
     puts(right && guarded == 272 && kept == 333 && out[0] == 1000 + 2 * 1280 ? "ok" : "wrong");
