@@ -21,9 +21,9 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct namesakes *)a)->name, ((const struct namesakes *)b)->name);
 }
 
-enum difference { NONE, IN_LINE, IN_FILE, IN_PARAMETERS };
+enum { NONE, IN_LINE, IN_FILE, IN_PARAMETERS };
 
-/* Its sign is as strcmp's, and its size an enum difference. */
+/* Its sign is as strcmp's, and its size one of those. */
 static int compare_definitions(const struct gpushim__named_kernel *a,
                                const struct gpushim__named_kernel *b)
 {
@@ -37,8 +37,7 @@ static int compare_definitions(const struct gpushim__named_kernel *a,
 }
 
 static void spell_name(struct gpushim__records *records, const char *name,
-                       struct gpushim__named_kernel *kernel, bool is_overloaded,
-                       enum difference nearest)
+                       struct gpushim__named_kernel *kernel, bool is_overloaded, int nearest)
 {
     struct gpushim__text whole = {0}, start = {0};
     gpushim__add_text(&whole, "%s%s", name, is_overloaded ? kernel->parameters : "");
@@ -64,10 +63,9 @@ static void spell_names(struct gpushim__records *records, const struct namesakes
     while (last->next)
         last = last->next;
     bool is_overloaded = compare_definitions(last, all->first) == IN_PARAMETERS;
-    enum difference before = IN_PARAMETERS;
+    int before = IN_PARAMETERS;
     for (struct gpushim__named_kernel *each = all->first; each; each = each->next) {
-        enum difference after =
-            each->next ? (enum difference)compare_definitions(each->next, each) : IN_PARAMETERS;
+        int after = each->next ? compare_definitions(each->next, each) : IN_PARAMETERS;
         spell_name(records, all->name, each, is_overloaded, before < after ? before : after);
         before = after;
     }

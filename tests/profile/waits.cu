@@ -55,7 +55,7 @@ __global__ void inserting(unsigned *out)
 // Lanes leave a look-back at different times, and a ballot meets itself in another iteration.
 __global__ void looking_back(volatile int *states)
 {
-    int t = threadIdx.x, back = 0;
+    int t = (int)threadIdx.x, back = 0;
     do
         while (states[back] == 0) {}
     while (++back <= t % 4);
@@ -64,11 +64,11 @@ __global__ void looking_back(volatile int *states)
 
 __global__ void voting(unsigned *out, int n)
 {
-    int t = threadIdx.x, sum = 0;
+    int t = (int)threadIdx.x, sum = 0;
     for (int i = 0; i < t % n; i++)       // count: branch divergent=3
-        sum += __ballot_sync(~0u, i);
+        sum ^= (int)__ballot_sync(~0u, i);
     for (int i = t % n; i < n; i++)
-        sum += __ballot_sync(~0u, i);
+        sum ^= (int)__ballot_sync(~0u, i);
     out[32 + t] = sum;
 }
 
