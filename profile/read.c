@@ -341,8 +341,9 @@ static void take_line(struct reader *reader, const char *line, size_t length, bo
     json_t *object = json_loadb(text, (size_t)(end - text), JSON_ALLOW_NUL, &error);
     if (is_header(object))
         reader->is_mixed = json_is_true(json_object_get(object, "mixed"));
+    reader->printed_first += reader->has_header ? 0 : length;
     if (!reader->has_header && !is_header(object) && !is_last &&
-        (reader->printed_first += length) < LONGEST_LINE) {
+        reader->printed_first < LONGEST_LINE) {
         json_decref(object);
         return;
     }

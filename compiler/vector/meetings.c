@@ -22,7 +22,7 @@ enum { MOST_CALLS = 64, MOST_INSTRUCTIONS = 2000 }; /* each call blends all that
 static bool observes_convergence(LLVMValueRef function)
 {
     EACH_INSTRUCTION_OF (each, function)
-        if (op_has(each, IN_LOCKSTEP) || is_volatile_access(each))
+        if (op_has(each, IN_LOCKSTEP | OBSERVES) || is_volatile_access(each))
             return true;
     return false;
 }

@@ -157,10 +157,11 @@ static void copy_lead(LLVMBuilderRef builder, const struct lead *lead)
     LLVMSetSuccessor(lead->branch, 1 - lead->way, again);
 }
 
+/* Not in observed code, where each copy would count as requests that a GPU does not make. */
 void let_lanes_run_ahead(LLVMValueRef function)
 {
     struct lead lead;
-    for (int copies = 0; copies < MOST_COPIES; copies++) {
+    for (int copies = 0; copies < MOST_COPIES && !options.layout; copies++) {
         const struct cfg *cfg = build_cfg(function);
         if (!needs_whole_warps(cfg) || !find_lead(cfg, &lead))
             return;
