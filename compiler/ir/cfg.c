@@ -3,6 +3,7 @@
  * sweep is enough, because the graph is reducible. */
 #include "cfg.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 void add_node(struct node_list *list, struct node *node)
@@ -374,4 +375,17 @@ struct cfg *build_cfg(LLVMValueRef function)
     find_onward_edges(cfg);
     find_post_dominators(cfg);
     return cfg;
+}
+
+void unroll_by(LLVMValueRef branch, unsigned count)
+{
+    static const char name[] = "llvm.loop.unroll.count";
+    LLVMContextRef context = LLVMGetGlobalContext();
+    LLVMMetadataRef hint[] = {LLVMMDStringInContext2(context, name, strlen(name)),
+                              LLVMValueAsMetadata(LLVMConstInt(I32, count, false))};
+    LLVMMetadataRef itself = LLVMTemporaryMDNode(context, NULL, 0);
+    LLVMMetadataRef parts[] = {itself, LLVMMDNodeInContext2(context, hint, 2)};
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, 2);
+    LLVMMetadataReplaceAllUsesWith(itself, loop);
+    LLVMSetMetadata(branch, metadata_kind("llvm.loop"), LLVMMetadataAsValue(context, loop));
 }

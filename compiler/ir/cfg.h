@@ -115,6 +115,9 @@ bool has_node(const struct node_list *list, const struct node *node);
 /* `from` and all that it can reach, short of the end. */
 struct node_list reachable_from(const struct cfg *cfg, struct node *from);
 
+/* Tells LLVM how far to unroll the loop that `branch` closes. */
+void unroll_by(LLVMValueRef branch, unsigned count);
+
 /* ---- polling.c ---- */
 
 LLVMValueRef poll_in(const struct cfg *cfg, const struct loop *loop); /* by which it may wait */

@@ -13,6 +13,9 @@
 #define CLEAN "sroa,early-cse<memssa>," COMBINE ",simplifycfg"
 #define HOIST "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm)"
 #define UNROLL(options) "loop-unroll<" options ";no-peeling;no-runtime;no-upperbound>"
+#define UNROLL_SHORT UNROLL("O2;no-partial")
+#define UNROLL_LONG UNROLL("O3;no-partial")
+#define UNROLL_IN_PART UNROLL("O2;partial")
 
 static LLVMTargetMachineRef target_gpu(LLVMModuleRef module)
 {
@@ -64,6 +67,25 @@ static bool has_private_memory(LLVMValueRef function)
     return LLVMIsAAllocaInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
 }
 
+static bool has_poll(LLVMValueRef function)
+{
+    EACH_INSTRUCTION_OF (each, function)
+        if (op_has(each, POLLS) || is_volatile_access(each))
+            return true;
+    return false;
+}
+
+/* Lanes give way to each other after so many iterations of a wait, so each should be one try. */
+static void keep_waits_rolled(LLVMValueRef function)
+{
+    if (!has_poll(function))
+        return;
+    const struct cfg *cfg = build_cfg(function);
+    EACH_NODE (node, cfg)
+        if (is_header(node) && poll_in(cfg, node->loop))
+            unroll_by(LLVMGetBasicBlockTerminator(node->loop->latch->phi_key), 1);
+}
+
 void optimise_for_gpu(LLVMModuleRef module)
 {
     static const char *const settings[] = {"gpushim-device", "-inline-threshold=2000",
@@ -81,21 +103,20 @@ void optimise_for_gpu(LLVMModuleRef module)
     on_functions(module, split_aggregates);
     on_functions(module, tag_spaces);
     run_passes_for(gpu, module,
-                   "function(simplifycfg," CLEAN "," HOIST "," UNROLL("O2;no-partial") "," CLEAN
-                                                                                       ")");
-    run_passes_on(gpu, module, has_private_memory,
-                  "function(" UNROLL("O3;no-partial") "," CLEAN ")");
+                   "function(simplifycfg," CLEAN "," HOIST "," UNROLL_SHORT "," CLEAN ")");
+    run_passes_on(gpu, module, has_private_memory, "function(" UNROLL_LONG "," CLEAN ")");
 
     on_functions(module, expand_copies);
     run_passes_for(gpu, module, "always-inline,function(sroa)");
     on_functions(module, keep_locations);
     on_functions(module, split_aggregates);
     on_functions(module, tag_spaces);
+    run_passes_on(gpu, module, has_poll, "function(" CANONICAL_FLOW ")");
+    on_functions(module, keep_waits_rolled);
     run_passes_for(gpu, module,
-                   "function(" HOIST "," UNROLL(
-                       "O2;partial") "," CLEAN ",gvn<no-pre;no-load-pre>,"
-                                     "dse,adce," COMBINE
-                                     ",simplifycfg,infer-alignment,load-store-vectorizer,adce)");
+                   "function(" HOIST "," UNROLL_IN_PART "," CLEAN
+                   ",gvn<no-pre;no-load-pre>,dse,adce," COMBINE
+                   ",simplifycfg,infer-alignment,load-store-vectorizer,adce)");
     on_functions(module, keep_locations);
     retarget(module);
 }

@@ -1,9 +1,6 @@
 /* build.c: small pieces of IR that the files which write vector code all need. */
 #include "widen.h"
 
-#include <llvm-c/DebugInfo.h>
-#include <string.h>
-
 LLVMBuilderRef builder;
 
 LLVMTypeRef wide_type(const struct widener *w, LLVMTypeRef type)
@@ -129,19 +126,6 @@ void continue_in(LLVMBasicBlockRef block)
         LLVMBuildBr(builder, block);
     LLVMMoveBasicBlockAfter(block, current);
     LLVMPositionBuilderAtEnd(builder, block);
-}
-
-void unroll_by(LLVMValueRef branch, unsigned count)
-{
-    static const char name[] = "llvm.loop.unroll.count";
-    LLVMContextRef context = LLVMGetGlobalContext();
-    LLVMMetadataRef hint[] = {LLVMMDStringInContext2(context, name, strlen(name)),
-                              LLVMValueAsMetadata(i32(count))};
-    LLVMMetadataRef itself = LLVMTemporaryMDNode(context, NULL, 0);
-    LLVMMetadataRef parts[] = {itself, LLVMMDNodeInContext2(context, hint, 2)};
-    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, 2);
-    LLVMMetadataReplaceAllUsesWith(itself, loop);
-    LLVMSetMetadata(branch, metadata_kind("llvm.loop"), LLVMMetadataAsValue(context, loop));
 }
 
 void branch_on(LLVMValueRef condition, enum odds odds, LLVMBasicBlockRef first,

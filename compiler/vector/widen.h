@@ -119,9 +119,6 @@ void prefetch(LLVMValueRef address, enum cache_level level);
 LLVMBasicBlockRef new_block(struct widener *w);
 void continue_in(LLVMBasicBlockRef block);
 
-/* Tells LLVM how far to unroll the loop that `branch` closes. */
-void unroll_by(LLVMValueRef branch, unsigned count);
-
 /* if (condition) { ... } else { ... }: fork_on starts the first arm, and the rest follow. */
 struct fork {
     LLVMBasicBlockRef second, join;

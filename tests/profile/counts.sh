@@ -38,6 +38,7 @@ is_alike profile.jsonl GPUSHIM_ENGINE=auto ./names backwards
 
 # Another engine or a seed gives warps their turns in another order, and so other tickets.
 counts waits.cu
+holds profile.jsonl 'map(select(.kernel == "trying" and .kind == "global-atomic").requests) | add < 4000'
 is_alike profile.jsonl "GPUSHIM_THREADS=1 GPUSHIM_THREADS=7" ./waits
 expect_ok env GPUSHIM_ENGINE=thread GPUSHIM_PROFILE=threads.jsonl ./waits
 has_counts waits.cu threads.jsonl

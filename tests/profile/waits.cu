@@ -16,10 +16,10 @@ __global__ void locking()
     order[threadIdx.x] = 1;           // count: global-store requests=6 lanes=192
 }
 
-// Its tries are counted, so it is no spin.
-__global__ void trying(int most)
+// Its tries are counted, so it is no spin. A constant bound must not get it unrolled.
+__global__ void trying()
 {
-    for (int tries = 0; tries < most; tries++) {
+    for (int tries = 0; tries < 1 << 30; tries++) {
         if (atomicCAS(&lock, 0, 1) == 0) {
             atomicAdd(&guarded, 1);
             atomicExch(&lock, 0);
@@ -89,7 +89,7 @@ int main()
     unsigned *out;
     cudaMallocManaged(&out, 64 * sizeof *out);
     locking<<<3, 64>>>();
-    trying<<<2, 40>>>(1 << 30);
+    trying<<<2, 40>>>();
     meeting<<<6, 64>>>();
     while (!started)
         usleep(100);
