@@ -44,7 +44,7 @@ static const char *const counter_names[COUNTERS] = {
 struct reader {
     const char *path;
     size_t line;
-    size_t printed_first; /* bytes before the header, which only a mixed profile may have */
+    size_t bytes_searched; /* for the first header */
     bool has_header;
     bool is_mixed; /* with what the program printed, by the last header */
 
@@ -306,9 +306,8 @@ static size_t read_line(FILE *file, char *text)
     return length;
 }
 
-/* Where the line's own text starts: after a byte order mark, or after the remains of a crashed
- * process's last line, if `cat` has joined another profile to those; or after what the program
- * has printed. */
+/* Where a line's JSON starts. Before it may come a byte order mark, what the program has printed,
+ * or a crashed process's last bytes, to which `cat` has joined another profile. */
 static const char *start_of_text(struct reader *reader, const char *line, size_t length)
 {
     static const char mark[] = "\xef\xbb\xbf", header[] = "{\"format\":\"gpushim-profile\"";
@@ -334,6 +333,20 @@ static bool is_blank(const char *text, const char *end)
     return text == end;
 }
 
+/* A mixed profile's header may come after some of what the program has printed. */
+static void look_for_header(struct reader *reader, const json_t *object, size_t length,
+                            bool is_last)
+{
+    reader->bytes_searched += length;
+    reader->has_header = is_header(object) && (reader->line == 1 || reader->is_mixed);
+    if (reader->has_header ||
+        (!is_header(object) && !is_last && reader->bytes_searched < LONGEST_LINE))
+        return;
+    reader->line = 1;
+    refuse(reader, reader->bytes_searched ? "this is not a profile that GPUSHIM_PROFILE wrote"
+                                          : "the file is empty");
+}
+
 static void take_line(struct reader *reader, const char *line, size_t length, bool is_last)
 {
     const char *text = start_of_text(reader, line, length), *end = line + length;
@@ -341,19 +354,12 @@ static void take_line(struct reader *reader, const char *line, size_t length, bo
     json_t *object = json_loadb(text, (size_t)(end - text), JSON_ALLOW_NUL, &error);
     if (is_header(object))
         reader->is_mixed = json_is_true(json_object_get(object, "mixed"));
-    reader->printed_first += reader->has_header ? 0 : length;
-    if (!reader->has_header && !is_header(object) && !is_last &&
-        reader->printed_first < LONGEST_LINE) {
+    if (!reader->has_header)
+        look_for_header(reader, object, length, is_last);
+    if (!reader->has_header) {
         json_decref(object);
         return;
     }
-    if (!reader->has_header && !reader->is_mixed && (reader->line > 1 || !is_header(object))) {
-        bool is_empty = reader->line == 1 && !length;
-        reader->line = 1;
-        refuse(reader,
-               is_empty ? "the file is empty" : "this is not a profile that GPUSHIM_PROFILE wrote");
-    }
-    reader->has_header = true;
     if (length == LONGEST_LINE && !reader->is_mixed)
         refuse(reader, "damaged profile: the line is too long");
 
@@ -377,7 +383,8 @@ static void read_file(struct reader *reader, const char *path)
     if (!file)
         die("cannot read '%s': %s", path, strerror(errno));
     reader->path = path;
-    reader->printed_first = reader->has_header = reader->is_mixed = false;
+    reader->bytes_searched = 0;
+    reader->has_header = reader->is_mixed = false;
     for (reader->line = 1; !feof(file); reader->line++) {
         size_t length = read_line(file, line);
         if (ferror(file))
