@@ -19,7 +19,11 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status
 const char *demangled(LLVMValueRef global)
 {
     const char *name = name_of(global);
-    char *text = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    if (!starts_with(name, "_Z"))
+        return format("%s", name);
+    char *text = __cxa_demangle(name, NULL, NULL, NULL);
+    if (!text) /* a variable's name with a suffix, such as clang's ".const" */
+        text = __cxa_demangle(copy_text(name, strcspn(name, ".")), NULL, NULL, NULL);
     name = format("%s", text ? text : name);
     free(text);
     return name;

@@ -19,6 +19,7 @@ need_cu
 counts patterns.cu
 counts rules.cu
 is_alike_everywhere profile.jsonl ./rules
+holds profile.jsonl 'any(.array == "steps")'
 holds profile.jsonl 'map(select(.array == "matrix"))[0].worst | .step_loop == 4 and .step_y == 4096'
 
 counts textures.cu

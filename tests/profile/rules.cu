@@ -9,6 +9,7 @@ struct __align__(16) quad { float a, b, c, d; };
 struct triple { float a, b, c; };
 __constant__ float weights[32] = {1, 2, 3};
 __constant__ const float fixed[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+__device__ constexpr float steps[8] = {8, 7, 6, 5, 4, 3, 2, 1};
 __device__ const float spread[8] = {8, 7, 6, 5, 4, 3, 2, 1};
 
 __global__ void wide_shared(const float4 *in, float4 *out, double *sums)
@@ -64,6 +65,7 @@ __global__ void merging(const quad *quads, const triple *triples, const float *p
     sum += weights[t % 8]; // count: constant-load wavefronts=8 ideal_wavefronts=1
     sum += fixed[t % 8];   // count: constant-load wavefronts=8
     sum += spread[t % 8];  // count: global-load sectors=1
+    sum += steps[t % 8];   // count: global-load sectors=1
 
     float in_registers[8], in_memory[8];
     for (int i = 0; i < 8; i++)
