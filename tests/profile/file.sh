@@ -75,7 +75,8 @@ cat >answer.c <<'END'
 #include <gpushim/kernel.h>
 GPUSHIM_KERNEL(answer, (int *, out)) { *out = 42; }
 END
-[[ $(PROBE_NAME=$'a "b"\xe9.c' "$BUILDDIR/tests/modules/probe" answer.c) == 42 ]] || fail "no answer"
+PROBE_NAME=$'a "b"\xe9.c' "$BUILDDIR/tests/modules/probe" answer.c >out # clang warns of that name
+expect_line out '^42$'
 holds profile.jsonl 'any(.kind == "global-store" and .file == "a \"b\"\ufffd.c" and .line == 2)'
 iconv -f UTF-8 -t UTF-8 profile.jsonl >/dev/null || fail "it is not UTF-8"
 
