@@ -22,8 +22,10 @@ why_left_out() {
     case $1 in
     tests/check/collectives.cu | tests/check/constructs.cu) echo "nvcc 13.0 lacks GCC's atomic built-ins, and crashes on the rest" ;;
     tests/check/strays.cu) echo "its scenes are judged by the checker, and call the library's C API" ;;
+    tests/cmake/* | tests/rdc/program/* | tests/rdc/nested/elsewhere.cu) echo "it is one file of a program that its test builds" ;;
     tests/compat/device/habits.cu) echo "it is C++11 for older toolkits, which CUDA 13's headers refuse" ;;
     tests/compat/runtime/process/*) echo "it is a plug-in, for tests of the emulator's own runtime" ;;
+    tests/cublas/* | tests/curand/*) echo "NVIDIA's own library is too large for the bundle" ;;
     tests/cuda/toolkit/*) echo "it has no main, and only its machine code is compared" ;;
     tests/debug/*) echo "it is for gdb and the host's sanitizers, which do not see into a GPU" ;;
     tests/runtime/many-streams.cu) echo "it queues 100,000 launches behind a gate, and a GPU's full queue blocks the host" ;;

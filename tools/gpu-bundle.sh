@@ -6,7 +6,7 @@
 #   bin/     the programs
 #   lib/     libgpushim, and the other libraries that they need beyond glibc
 #   glibc/   this machine's glibc, for hosts with an older one
-#   compat/  the programs again, set to use that
+#   compat/  the programs again, or scripts that start them, set to use that
 set -euo pipefail
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
@@ -21,6 +21,7 @@ draft=$tree/bundle
 bundle=$root/build/gpu-bundle
 most_bytes=60000000
 loader=ld-linux-x86-64.so.2
+driver=libcuda.so.1 # always the host's own
 
 # All of glibc that a program or the driver may load. Its parts must be of one version.
 glibc=("$loader" libc.so.6 libdl.so.2 libm.so.6 libmvec.so.1 libpthread.so.0 librt.so.1)
@@ -66,7 +67,7 @@ copy_libraries() {
     LD_LIBRARY_PATH=$toolkit/lib64:$toolkit/lib ldd "$draft"/bin/* |
         sed -n 's/^\t\(.*\) => \(.*\) (0x.*/\1 \2/p' | sort -u |
         while read -r name path; do
-            [[ -e $draft/glibc/$name ]] || cp "$path" "$draft/lib/$name"
+            [[ -e $draft/glibc/$name || $name == "$driver" ]] || cp "$path" "$draft/lib/$name"
         done
 }
 
@@ -79,6 +80,7 @@ relocate() {
         patchelf --remove-rpath "$file"
     done
     cp "$draft"/bin/* "$draft/compat"
+    rm "$draft"/compat/cu-*
     for file in "$draft"/bin/*; do
         patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$file"
     done
@@ -86,14 +88,22 @@ relocate() {
         patchelf --force-rpath --set-rpath '$ORIGIN/../glibc:$ORIGIN/../lib' "$file"
         patchelf --set-interpreter "glibc/$loader" "$file"
     done
+
+    # The .cu programs are too many to have twice. They start no others, so a script will do.
+    for file in "$draft"/bin/cu-*; do
+        printf '#!/bin/sh\nexec glibc/%s --library-path glibc:lib "bin/${0##*/}" "$@"\n' "$loader" |
+            install /dev/stdin "$draft/compat/${file##*/}"
+    done
 }
 
 # Runs in the bundle once it has moved from where it was put together. Each program must take all
-# its libraries from there, except that those in bin/ use the host's glibc.
+# its libraries but the driver from there, except that those in bin/ use the host's glibc.
 check_relocated() {
     local program name path
     for program in bin/* compat/*; do
+        [[ $program != compat/cu-* ]] || continue
         while read -r name path; do
+            [[ $name != "$driver" ]] || continue
             [[ $path == "$(pwd -P)/${program%/*}/../"* || ($program == bin/* && -e glibc/$name) ]] ||
                 die "$program takes $name from outside the bundle: $path"
         done < <(LD_TRACE_LOADED_OBJECTS=1 "$program" | sed -n 's/^\t\(lib.*\) => /\1 /p')
